@@ -1,0 +1,1 @@
+"""Readers of crawls, and the files of a corpus."""

@@ -1,0 +1,1 @@
+"""Algorithms, their training and their weights. No Beam."""

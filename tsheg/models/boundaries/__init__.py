@@ -1,0 +1,1 @@
+"""Which candidate marks end a sentence (Li et al. 2023)."""

@@ -1,0 +1,74 @@
+"""Text whose sentence ends are known."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tsheg.formats.lines import is_json_lines, json_rows, text_lines
+from tsheg.models.boundaries.windows import Windows
+from tsheg.text.language import Language
+from tsheg.text.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Offsets fall just after a candidate and its trailing space."""
+
+    text: str
+    ends: frozenset[int]
+    not_ends: frozenset[int] | None = None
+    """None when every other candidate is no end."""
+    document: str = ""
+
+    @classmethod
+    def from_sentences(cls, sentences: Sequence[str], document: str = "") -> "Labelled":
+        """One paragraph. Its last boundary is free, so it is not a label."""
+        return cls("".join(sentences), frozenset(itertools.accumulate(map(len, sentences[:-1]))), None, document)
+
+
+def read_labelled(path: str) -> list[Labelled]:
+    """Read JSON Lines with `ends` or `paragraphs`, or a sentence a line with blank lines between paragraphs."""
+    if is_json_lines(path):
+        return [example for examples in json_rows(path, _from_row) for example in examples]
+    lines = (line.strip() + " " for line in text_lines(path))
+    return [
+        Labelled.from_sentences(list(paragraph))
+        for is_blank, paragraph in itertools.groupby(lines, str.isspace)
+        if not is_blank
+    ]
+
+
+def _from_row(row: dict[str, Any]) -> list[Labelled]:
+    if "paragraphs" in row:
+        return [Labelled.from_sentences(paragraph) for paragraph in row["paragraphs"]]
+    if "sentences" in row:
+        return [Labelled.from_sentences(row["sentences"])]
+    not_ends = frozenset(row["not_ends"]) if "not_ends" in row else None
+    document = f"{row.get('source', '')}/{row['document']}" if "document" in row else ""
+    return [Labelled(row["text"], frozenset(row["ends"]), not_ends, document)]
+
+
+def labelled_windows(examples: Sequence[Labelled], language: Language) -> tuple[Windows, np.ndarray]:
+    """The examples' candidates and their labels: 1, 0, or NaN where there is none."""
+    windows = Windows.of(Tokens.of((example.text for example in examples), language))
+    labels = [
+        1.0 if offset in example.ends else 0.0 if example.not_ends is None or offset in example.not_ends else np.nan
+        for example, offsets in zip(examples, label_offsets(examples, windows), strict=True)
+        for offset in offsets
+    ]
+    return windows, np.array(labels, np.float32)
+
+
+def label_offsets(examples: Sequence[Labelled], windows: Windows) -> Iterator[list[int]]:
+    """Each example's candidates, moved to their labels where those sit before a closing quote or a space."""
+    tokens = windows.tokens
+    spans = np.column_stack([tokens.start_offsets(windows.positions), windows.offsets])
+    for example, candidates in zip(examples, tokens.group_by_text(windows.positions, spans), strict=True):
+        labelled = example.ends | (example.not_ends or frozenset())
+        yield [
+            next((offset for offset in range(end, start, -1) if offset in labelled), end)
+            for start, end in candidates.tolist()
+        ]

@@ -1,0 +1,82 @@
+"""A model on disk: a folder with its settings, its weights and its card."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import numpy as np
+import safetensors.numpy
+
+from tsheg.errors import TshegError
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "weights"
+SETTINGS, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a model's card, and the card of every corpus built with it, say of its origin."""
+
+    data: str
+    licence: str
+    command: str
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    task: str
+    language: str
+    settings: dict[str, Any]
+    weights: dict[str, np.ndarray]
+    provenance: Provenance
+
+    @classmethod
+    def load(cls, task: str, language: str, path: str | None = None) -> "ModelFolder":
+        """Open the folder at `path`, or the shipped model."""
+        path = path or str(SHIPPED / f"{task}-{language}")
+        try:
+            filesystem, root = fsspec.url_to_fs(path)
+            header = json.loads(filesystem.cat_file(f"{root}/{SETTINGS}"))
+            if header["format_version"] > FORMAT_VERSION:
+                raise TshegError(f"{path}: this model was written by a newer tsheg; upgrade to open it")
+            weights = safetensors.numpy.load(filesystem.cat_file(f"{root}/{WEIGHTS}"))
+            model = cls(
+                header["task"], header["language"], header["settings"], weights, Provenance(**header["provenance"])
+            )
+        except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+            raise TshegError(f"{path}: not a model folder written by `tsheg train` ({error})") from error
+        if (model.task, model.language) != (task, language):
+            raise TshegError(f"{path}: a model of {model.task} in {model.language}, not of {task} in {language}")
+        return model
+
+    @property
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode())
+        for name in sorted(self.weights):
+            digest.update(self.weights[name].tobytes())
+        return digest.hexdigest()
+
+    def save(self, path: Path) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        header = {
+            "format_version": FORMAT_VERSION,
+            "task": self.task,
+            "language": self.language,
+            "settings": self.settings,
+            "provenance": vars(self.provenance),
+        }
+        (path / WEIGHTS).write_bytes(safetensors.numpy.save(self.weights))
+        (path / CARD).write_text(self._card(), encoding="utf-8")
+        (path / SETTINGS).write_text(json.dumps(header, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def _card(self) -> str:
+        return (
+            f"# tsheg model: {self.task}, {self.language}\n\n"
+            f"## Data\n\n{self.provenance.data}\n\n"
+            f"## Licence\n\n{self.provenance.licence}\n\n"
+            f"## Command\n\n```\n{self.provenance.command}\n```\n"
+        )

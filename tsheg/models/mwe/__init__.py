@@ -1,0 +1,1 @@
+"""Multi-word expressions (Nuo et al.)."""

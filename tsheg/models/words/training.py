@@ -1,0 +1,99 @@
+"""Training the segmenter: an averaged perceptron with a margin."""
+
+import itertools
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsheg.errors import TshegError
+from tsheg.models.folder import ModelFolder, Provenance
+from tsheg.models.words.lattice import END, FUSED, INSIDE, LONGEST_WORD, WEIGHT_BITS, Syllables, extend, learn, word_hashes
+from tsheg.models.words.segmented import Document, Line
+from tsheg.models.words.segmenter import PADDING, TASK, build_lexicon, syllables_of
+from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
+
+log = logging.getLogger(__name__)
+
+MARGIN = 150
+FOLDS = 10
+
+
+def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 12, seed: int = 0) -> ModelFolder:
+    lines = [line for document in documents for line in document]
+    if not any(len(line) > 1 for line in lines):
+        raise TshegError("the training text has no line with two words")
+    tokens = Tokens.of(map("".join, lines), TIBETAN)
+    text, offsets = syllables_of(tokens)
+    truth = _labels(lines, tokens, text, offsets)
+    spans = np.column_stack([tokens.text_starts[:-1], tokens.text_starts[1:]]) + PADDING
+    line_folds = np.repeat(np.arange(len(documents)) % FOLDS, [len(document) for document in documents])
+    token_folds = np.pad(np.repeat(line_folds, np.diff(tokens.text_starts)), (PADDING, PADDING + 1))
+
+    # A word's class comes from the other folds, or every word would be a known one, as none is in new text.
+    lexicons = [build_lexicon(*_classes(text, truth, token_folds != fold)) for fold in range(FOLDS)]
+
+    generator = np.random.default_rng(seed)
+    weights = np.zeros((1 << WEIGHT_BITS) + FUSED, np.int32)
+    timed_updates = np.zeros(len(weights), np.int64)
+    clock = 1
+    for epoch in range(epochs):
+        turns = [
+            (fold, turn)
+            for fold in range(FOLDS)
+            for turn in np.array_split(generator.permutation(spans[line_folds == fold]), 20)
+        ]
+        for fold, turn in (turns[index] for index in generator.permutation(len(turns))):
+            learn(text, turn, lexicons[fold], truth, MARGIN, weights, timed_updates, clock)
+            clock += len(turn)
+        log.info("words: epoch %d of %d", epoch + 1, epochs)
+
+    average = weights - timed_updates / clock
+    fingerprints, classes = _classes(text, truth, np.ones(len(truth), bool))
+    arrays = {
+        "weights": np.round(average * min(2, 127 / np.abs(average).max(initial=1))).astype(np.int8),
+        "fingerprints": fingerprints,
+        "classes": classes,
+    }
+    return ModelFolder(TASK, TIBETAN.code, {}, arrays, provenance)
+
+
+def _labels(lines: Sequence[Line], tokens: Tokens, text: Syllables, offsets: np.ndarray) -> np.ndarray:
+    positions = np.arange(len(tokens.ids))
+    line_numbers = tokens.text_of(positions) << 32
+    ends = [(number << 32) + end for number, line in enumerate(lines) for end in itertools.accumulate(map(len, line))]
+    is_end = np.isin(line_numbers + tokens.end_offsets(positions), ends) | ~text.joins[PADDING:-PADDING]
+    is_fused = np.isin(line_numbers + tokens.start_offsets(positions) + offsets, ends) & (offsets > 0)
+    labels = np.where(is_fused, FUSED, np.where(is_end, END, INSIDE)).astype(np.int8)
+    return np.pad(labels, PADDING, constant_values=END)
+
+
+def _fingerprints(hashes: np.ndarray) -> np.ndarray:
+    return (hashes >> np.uint64(32)).astype(np.uint32)
+
+
+def _classes(text: Syllables, truth: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's class: three bits for how often its syllables are that word, and two above for its count."""
+    words = word_hashes(text.keys, text.stems, truth)[usable & (truth != INSIDE)]
+    seen, counts = np.unique(_fingerprints(words), return_counts=True)
+    occurrences = np.zeros(len(seen))
+    for spelled in _every_span(text, usable):
+        occurrences += np.searchsorted(spelled, seen, side="right") - np.searchsorted(spelled, seen)
+    share = 1 + np.digitize(counts / np.maximum(occurrences, counts), [0.05, 0.15, 0.3, 0.5, 0.7, 0.9])
+    return seen, (share + 8 * np.digitize(counts, [2, 4, 12])).astype(np.uint8)
+
+
+def _every_span(text: Syllables, usable: np.ndarray) -> list[np.ndarray]:
+    """The fingerprint of every run of syllables that could be a word."""
+    found = []
+    starts = np.flatnonzero(usable)
+    prefixes = np.zeros(len(starts), np.uint64)
+    for last in range(LONGEST_WORD):
+        fused = text.particles[starts + last] > 0
+        found.append(extend.py_func(prefixes[fused], text.stems[starts[fused] + last]))
+        prefixes = extend.py_func(prefixes, text.keys[starts + last])
+        found.append(prefixes)
+        runs_on = text.joins[starts + last]
+        starts, prefixes = starts[runs_on], prefixes[runs_on]
+    return [np.sort(_fingerprints(hashes)) for hashes in found]

@@ -1,0 +1,1 @@
+"""Whole jobs: the stages in order, the choice of runner, publishing."""

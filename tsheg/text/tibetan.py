@@ -1,0 +1,127 @@
+"""The Tibetan script: normalisation, syllables and the candidates for a sentence end."""
+
+import re
+
+from tsheg.text.language import Kind, Language
+from tsheg.text.unicode import (
+    CLOSING_BRACKETS,
+    CLOSING_QUOTES,
+    INVISIBLE,
+    LINE_BREAKS,
+    SPACES,
+    fold_brackets,
+    nfc,
+    tidy,
+)
+
+TSHEG = "་"
+_SHADS = "།༎༏༐༑༔"
+_DIGITS = "0-9༠-༳"
+_VOWELS = "\u0f71-\u0f7d\u0f80\u0f81"
+_SUBJOINED = "\u0f8d-\u0fbc"
+_NASALS = "\u0f7e\u0f82\u0f83"
+_EMPHASIS = "\u0f35\u0f37"
+_LETTERS = f"ༀ\u0f18\u0f19{_EMPHASIS}\u0f39\u0f3e-\u0f84\u0f86-\u0fbc\u0fc6"
+_HEAD_MARKS = "༁-༇࿐࿑࿓࿔"
+_CLOSERS = re.escape(CLOSING_QUOTES + CLOSING_BRACKETS)
+_FILLER = f"[་༌{SPACES}{INVISIBLE}]*+"
+
+# NFC leaves these alone.
+_REPLACEMENTS = {
+    "\u0f0c": TSHEG,
+    "\u0f00": "\u0f68\u0f7c\u0f7e",
+    "\u0f77": "\u0fb2\u0f71\u0f80",
+    "\u0f79": "\u0fb3\u0f71\u0f80",
+}
+_MISORDERED = re.compile(f"[{_VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])[{_VOWELS}])")
+_STACKED_SIGNS = re.compile(f"[\u0f18\u0f19{_EMPHASIS}\u0f39\u0f71-\u0f7e\u0f80-\u0f87{_SUBJOINED}\u0fc6]{{2,}}")
+
+
+def _sign_order(sign: str) -> int:
+    return 0 if "\u0f8d" <= sign <= "\u0fbc" else 2 if sign in _NASALS else 1
+
+
+def normalise(text: str) -> str:
+    """NFC, with one spelling of the tsheg and each stack's signs in order: subjoined letters, vowels, nasals."""
+    text = tidy(text)
+    for old, new in _REPLACEMENTS.items():
+        text = text.replace(old, new)
+    text = nfc(text)
+    if _MISORDERED.search(text):
+        text = nfc(_STACKED_SIGNS.sub(lambda signs: "".join(sorted(signs[0], key=_sign_order)), text))
+    return text
+
+
+# The long stroke of ཀ, ག and ཤ stands for the shad, so only a space is written.
+_AFTER_STROKE = "|".join(
+    f"(?<=[ཀགཤ]{vowel}{closer}.)"
+    for vowel in ("", f"[{_VOWELS}]")
+    for closer in ("", f"[{CLOSING_QUOTES}{INVISIBLE}]")
+)
+_OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{_SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{_SHADS}])")
+_TOKEN = re.compile(
+    "(?:"
+    + "|".join(
+        [
+            f"[{_LETTERS}]++",
+            f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{_SHADS}](?:{_FILLER}[{_SHADS}{_CLOSERS}])*+",
+            f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+",
+            f"[{_DIGITS}]++(?:[།.,:/][{_DIGITS}]++)*+",  # the shads of a date are no candidates
+            f"[{_HEAD_MARKS}]++(?:{_FILLER}[{_SHADS}])*+",  # nor are those of ༄༅། །
+            "(?:[^\\W\\d_\u0f00-\u0fff][\u0300-\u036f\u0900-\u0963]*+)++",
+            ".",
+        ]
+    )
+    + f"){_FILLER}",
+    re.DOTALL,
+)
+
+
+def tokenise(text: str) -> list[str]:
+    return _TOKEN.findall(_OMITTED_SHAD.sub("།", text))
+
+
+_FIRST_CHARACTER = [
+    (Kind.NATIVE, re.compile(f"[{_LETTERS}]")),
+    (Kind.NUMBER, re.compile(f"[{_DIGITS}]")),
+    (Kind.FOREIGN, re.compile(r"[^\W_]")),
+]
+_HEAD_MARK = re.compile(f"[{_HEAD_MARKS}]")
+_FOLD = str.maketrans("༠༡༢༣༤༥༦༧༨༩", "0123456789", f"{TSHEG}{_EMPHASIS} ")
+
+
+def describe(token: str) -> tuple[Kind, str]:
+    if token[0] in LINE_BREAKS:
+        return Kind.BREAK, ""
+    key = normalise(token).translate(_FOLD)
+    for kind, pattern in _FIRST_CHARACTER:
+        if pattern.match(key):
+            # A final ཊ abbreviates གས.
+            return kind, key[:-1] + "གས" if len(key) > 1 and key.endswith("ཊ") else key.lower()
+    if _HEAD_MARK.match(key):
+        return Kind.PUNCTUATION, "༄"
+    shads = sum(map(key.count, _SHADS)) + key.count("༎")
+    if shads:
+        closers = "".join(character for character in key if character not in _SHADS)
+        return Kind.MARK, "།" * min(shads, 2) + fold_brackets(closers)
+    return Kind.PUNCTUATION, fold_brackets(key)
+
+
+_STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{_VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
+# Loose on purpose: Sanskrit, names and contractions break the native rules, but not the shape of a stack.
+_WELL_FORMED = re.compile(f"(?:{_STACK}){{1,7}}")
+
+
+def is_well_formed(syllable: str) -> bool:
+    return _WELL_FORMED.fullmatch(syllable) is not None
+
+
+TIBETAN = Language(
+    code="bo",
+    name="Tibetan",
+    tokenise=tokenise,
+    describe=describe,
+    normalise=normalise,
+    is_well_formed=is_well_formed,
+    shingle_size=3,
+)

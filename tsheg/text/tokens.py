@@ -1,0 +1,123 @@
+"""A batch of texts as arrays of tokens.
+
+Millions of tokens have a few thousand spellings, so Python looks at each spelling once and numpy does the rest.
+"""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tsheg.text.language import Kind, Language
+
+
+def stable_hash(text: str) -> int:
+    """64 bits that are the same in every process and release: model files store them."""
+    return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), "little")
+
+
+def combine_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """An order-sensitive hash of two uint64 arrays (the finaliser of SplitMix64)."""
+    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@lru_cache(maxsize=1 << 16)
+def _describe(language: Language, spelling: str) -> tuple[Kind, str, int]:
+    kind, key = language.describe(spelling)
+    return kind, key, stable_hash(key)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each text's tokens follow a BREAK of their own, and one more BREAK ends the batch."""
+
+    spellings: list[str]
+    keys: list[str]
+    """The key of each spelling."""
+    spelling_kinds: np.ndarray
+    spelling_hashes: np.ndarray
+    ids: np.ndarray
+    """For each token, the index of its spelling."""
+    text_starts: np.ndarray
+    """The index of each text's opening BREAK, then that of the batch's last."""
+
+    @classmethod
+    def of(cls, texts: Iterable[str], language: Language) -> "Tokens":
+        index: dict[str, int] = defaultdict(itertools.count().__next__)
+        ids = [
+            np.fromiter(map(index.__getitem__, language.tokenise("\n" + text)), np.int32)
+            for text in itertools.chain(texts, [""])
+        ]
+        kinds, keys, hashes = zip(*(_describe(language, spelling) for spelling in index), strict=True)
+        return cls(
+            spellings=list(index),
+            keys=list(keys),
+            spelling_kinds=np.array(kinds, np.int8),
+            spelling_hashes=np.array(hashes, np.uint64),
+            ids=np.concatenate(ids),
+            text_starts=np.cumsum([0, *map(len, ids[:-1])]),
+        )
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        return self.spelling_kinds[self.ids]
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """The hash of each token's key."""
+        return self.spelling_hashes[self.ids]
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        """Syllables, words and numbers, as against marks and breaks."""
+        return self.kinds >= Kind.NUMBER
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return running_total(self.by_spelling(len, np.int64))
+
+    def by_spelling(self, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
+        """`function` of each token's spelling."""
+        return np.array(list(map(function, self.spellings)), dtype)[self.ids]
+
+    def by_key(self, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
+        """`function` of each token's key."""
+        return np.array(list(map(function, self.keys)), dtype)[self.ids]
+
+    def text_of(self, positions: np.ndarray) -> np.ndarray:
+        """The index of the text that holds each token."""
+        return np.searchsorted(self.text_starts, positions, side="right") - 1
+
+    def start_offsets(self, positions: np.ndarray) -> np.ndarray:
+        """Where each token starts in its own text, in characters."""
+        return self._edges[positions] - self._edges[self.text_starts[self.text_of(positions)]] - 1
+
+    def end_offsets(self, positions: np.ndarray) -> np.ndarray:
+        return self.start_offsets(positions) + self._edges[positions + 1] - self._edges[positions]
+
+    def sum_by_text(self, values: np.ndarray) -> np.ndarray:
+        return np.diff(running_total(values)[self.text_starts])
+
+    def group_by_text(self, positions: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+        """`values` at the ascending token `positions`, as one array for each text."""
+        cuts = np.searchsorted(positions, self.text_starts).tolist()
+        return [values[start:end] for start, end in itertools.pairwise(cuts)]
+
+
+def running_total(values: np.ndarray) -> np.ndarray:
+    """Element i is the sum of the first i values."""
+    total = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=total[1:])
+    return total
+
+
+def cut(text: str, offsets: Iterable[int]) -> list[str]:
+    """The pieces of `text` between ascending offsets. They join to it, and none is empty."""
+    return [text[start:end] for start, end in itertools.pairwise([0, *offsets, len(text)]) if start < end]

@@ -1,0 +1,49 @@
+"""Character classes and the normalisation that every script shares."""
+
+import re
+import unicodedata
+
+import regex
+
+LINE_BREAKS = "\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
+SPACES = " \t\x1f\xa0\u1680\u2000-\u200a\u202f\u205f\u3000"
+# The joiners U+200C and U+200D are not here: they change how Indic text and emoji are drawn.
+INVISIBLE = "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff"
+
+OPENING_QUOTES = "“‘«‹「『〝"
+CLOSING_QUOTES = "”’»›」』〞"
+OPENING_BRACKETS = "([{（［｛《〈【〔﹙༺༼"
+CLOSING_BRACKETS = ")]}）］｝》〉】〕﹚༻༽"
+
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_ENDLESS_MARKS = regex.compile(r"\P{ccc=0}{30}(?=\P{ccc=0})")
+
+
+def nfc(text: str) -> str:
+    """NFC in linear time. Sorting marks is quadratic, so absurd runs get UAX 15's stream-safe joiner first."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _ENDLESS_MARKS.sub("\\g<0>\u034f", text))
+
+
+def tidy(text: str) -> str:
+    """Drop invisible characters; leave one space between words and one line feed between paragraphs."""
+    lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
+    return "\n".join(filter(None, lines))
+
+
+_ONE_OF_EACH = {
+    ord(character): plain
+    for group, plain in [
+        (OPENING_QUOTES, "“"),
+        (CLOSING_QUOTES, "”"),
+        (OPENING_BRACKETS, "("),
+        (CLOSING_BRACKETS, ")"),
+    ]
+    for character in group
+}
+
+
+def fold_brackets(text: str) -> str:
+    """Write every quote as “ or ” and every bracket as ( or )."""
+    return text.translate(_ONE_OF_EACH)
