@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
-import fsspec
 from smart_open.compression import compression_wrapper, get_supported_extensions
 
+from tsheg.formats.storage import locate
 from tsheg.formats.urls import redact
 
 try:
@@ -42,8 +42,7 @@ def is_compressed(path: str) -> bool:
 @contextmanager
 def open_binary(path: str) -> Iterator[IO[bytes]]:
     """The decompressed bytes. smart-open raises at a truncated stream, where fsspec would end quietly."""
-    # fsspec would read `::` or `*` in a local file's name as syntax.
-    filesystem, name = fsspec.url_to_fs(path) if "://" in path else (fsspec.filesystem("file"), path)
+    filesystem, name = locate(path)
     with (
         filesystem.open(name, "rb") as raw,
         compression_wrapper(raw, "rb", _suffixes(path)[1] or "disable") as stream,

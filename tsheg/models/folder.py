@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import fsspec
 import numpy as np
 import safetensors.numpy
 
 from tsheg.errors import TshegError
+from tsheg.formats import storage
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "weights"
@@ -36,22 +36,24 @@ class ModelFolder:
 
     @classmethod
     def load(cls, task: str, language: str, path: str | None = None) -> "ModelFolder":
-        """Open the folder at `path`, or the shipped model."""
-        path = path or str(SHIPPED / f"{task}-{language}")
+        """Open the folder at `path`, or the shipped model, and check that it is the kind wanted."""
+        model = cls.open(path or str(SHIPPED / f"{task}-{language}"))
+        if (model.task, model.language) != (task, language):
+            raise TshegError(f"{path}: a model of {model.task} in {model.language}, not of {task} in {language}")
+        return model
+
+    @classmethod
+    def open(cls, path: str) -> "ModelFolder":
         try:
-            filesystem, root = fsspec.url_to_fs(path)
-            header = json.loads(filesystem.cat_file(f"{root}/{SETTINGS}"))
+            header = json.loads(storage.read(f"{path}/{SETTINGS}"))
             if header["format_version"] > FORMAT_VERSION:
                 raise TshegError(f"{path}: this model was written by a newer tsheg; upgrade to open it")
-            weights = safetensors.numpy.load(filesystem.cat_file(f"{root}/{WEIGHTS}"))
-            model = cls(
+            weights = safetensors.numpy.load(storage.read(f"{path}/{WEIGHTS}"))
+            return cls(
                 header["task"], header["language"], header["settings"], weights, Provenance(**header["provenance"])
             )
         except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
             raise TshegError(f"{path}: not a model folder written by `tsheg train` ({error})") from error
-        if (model.task, model.language) != (task, language):
-            raise TshegError(f"{path}: a model of {model.task} in {model.language}, not of {task} in {language}")
-        return model
 
     @property
     def digest(self) -> str:

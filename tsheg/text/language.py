@@ -1,6 +1,6 @@
 """What a language gives the rest of the package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -16,6 +16,30 @@ class Kind(IntEnum):
     NATIVE = 5  # a syllable or word of the language's script
 
 
+class WordClass(IntEnum):
+    """Closed classes, which tell a phrase's edge from its inside. Four bits hold one."""
+
+    CONTENT = 0
+    GENITIVE = 1
+    AGENTIVE = 2
+    OBLIQUE = 3
+    CONJUNCTION = 4
+    CONNECTIVE = 5
+    DETERMINER = 6
+    PRONOUN = 7
+    NUMERAL = 8
+    AUXILIARY = 9
+    LIGHT_VERB = 10
+    RELATOR = 11
+    ADJECTIVE = 12
+    EDGE = 13  # no word: punctuation, or the end of a sentence
+
+
+def classify_words(**classes: str) -> dict[str, int]:
+    """Turn `genitive="a b"` into {"a": GENITIVE, "b": GENITIVE}."""
+    return {word: WordClass[name.upper()] for name, words in classes.items() for word in words.split()}
+
+
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
@@ -29,3 +53,7 @@ class Language:
     """Whether the key of a native token can be a real syllable or word."""
     shingle_size: int
     """Tokens in a shingle, for near-duplicates."""
+    joiner: str
+    """What is written between the words of a phrase."""
+    word_classes: Mapping[str, int]
+    """The `WordClass` of each closed-class word. A hyphen marks a particle fused into the word before."""

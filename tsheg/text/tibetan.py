@@ -3,6 +3,7 @@
 import re
 
 from tsheg.text.language import Kind, Language
+from tsheg.text.tibetan_grammar import WORD_CLASSES
 from tsheg.text.unicode import (
     CLOSING_BRACKETS,
     CLOSING_QUOTES,
@@ -60,12 +61,11 @@ _AFTER_STROKE = "|".join(
 )
 _OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{_SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{_SHADS}])")
 _TOKEN = re.compile(
-    "(?:"
+    f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+|(?:"
     + "|".join(
         [
             f"[{_LETTERS}]++",
             f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{_SHADS}](?:{_FILLER}[{_SHADS}{_CLOSERS}])*+",
-            f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+",
             f"[{_DIGITS}]++(?:[།.,:/][{_DIGITS}]++)*+",  # the shads of a date are no candidates
             f"[{_HEAD_MARKS}]++(?:{_FILLER}[{_SHADS}])*+",  # nor are those of ༄༅། །
             "(?:[^\\W\\d_\u0f00-\u0fff][\u0300-\u036f\u0900-\u0963]*+)++",
@@ -107,13 +107,16 @@ def describe(token: str) -> tuple[Kind, str]:
     return Kind.PUNCTUATION, fold_brackets(key)
 
 
+_NATIVE_SYLLABLE = re.compile(
+    "[གདབམའ]?(?:[རལས][ྐ-ྷ]|[ཀ-ཨ])[ྱྲླྷ]?ྭ?[ིེོུ]?(?:[གངབམ]ས?|[ནརལ]ད?|[དས]|(?:འ[ིེོུ]?){1,2}[ངམརས]?)?"
+)
 _STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{_VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
-# Loose on purpose: Sanskrit, names and contractions break the native rules, but not the shape of a stack.
-_WELL_FORMED = re.compile(f"(?:{_STACK}){{1,7}}")
+# Sanskrit and other loans break the native rules, but they are short runs of sound stacks with a vowel or a stack.
+_LOAN_SYLLABLE = re.compile(f"(?=.*[\u0f71-\u0fbc])(?:{_STACK}){{1,5}}")
 
 
 def is_well_formed(syllable: str) -> bool:
-    return _WELL_FORMED.fullmatch(syllable) is not None
+    return bool(_NATIVE_SYLLABLE.fullmatch(syllable) or _LOAN_SYLLABLE.fullmatch(syllable))
 
 
 TIBETAN = Language(
@@ -124,4 +127,6 @@ TIBETAN = Language(
     normalise=normalise,
     is_well_formed=is_well_formed,
     shingle_size=3,
+    joiner=TSHEG,
+    word_classes=WORD_CLASSES,
 )

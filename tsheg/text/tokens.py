@@ -16,9 +16,10 @@ from numpy.typing import DTypeLike
 from tsheg.text.language import Kind, Language
 
 
-def stable_hash(text: str) -> int:
-    """64 bits that are the same in every process and release: model files store them."""
-    return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest(), "little")
+def stable_hash(content: str | bytes) -> int:
+    """64 bits that are the same in every process and release: models and corpora store them."""
+    data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")
 
 
 def combine_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -109,6 +110,20 @@ class Tokens:
         """`values` at the ascending token `positions`, as one array for each text."""
         cuts = np.searchsorted(positions, self.text_starts).tolist()
         return [values[start:end] for start, end in itertools.pairwise(cuts)]
+
+    def words_by_text(self) -> list[np.ndarray]:
+        """The hashes of each text's words: what is left when spelling, spacing and punctuation are folded."""
+        positions = np.flatnonzero(self.is_word)
+        return self.group_by_text(positions, self.hashes[positions])
+
+
+def shingles(words: np.ndarray, size: int) -> np.ndarray:
+    """The hash of each run of `size` words, in order. A shorter text is one run."""
+    count = max(len(words) - size + 1, 1)
+    hashes = np.zeros(count, np.uint64)
+    for start in range(min(size, len(words))):
+        hashes = combine_hashes(hashes, words[start : start + count])
+    return hashes
 
 
 def running_total(values: np.ndarray) -> np.ndarray:

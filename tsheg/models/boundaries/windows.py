@@ -61,11 +61,7 @@ class Windows:
                 np.log1p(np.diff(words_before[around], axis=1)) / 2,
                 around[:, 1] == first,
                 around[:, 2] == first,
-                # An unmatched quote upsets that count, but one that touches the mark and not the next word closes anyway.
-        is_spaced = tokens.by_spelling(lambda spelling: spelling[-1].isspace(), bool)
-        touches = (straight_quotes[positions + 2] > straight_quotes[positions + 1]) & ~is_spaced[positions]
-        takes_quote = closes_quote | (touches & is_spaced[positions + 1])
-        words_ahead == words_before[around[:, 4]] - words_before[positions],
+                words_ahead == words_before[around[:, 4]] - words_before[positions],
                 np.log1p(np.minimum(words_before[positions] - words_before[first], 100)) / 2,
                 _is_open(tokens, "“”", positions, first) | (in_straight_quotes & ~closes_quote),
                 _is_open(tokens, "()", positions, first),

@@ -50,11 +50,8 @@ class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
         self._weights = model.weights["weights"].astype(np.int32)
         self._lexicon = build_lexicon(model.weights["fingerprints"], model.weights["classes"])
-        entries = Tokens.of(user_words, TIBETAN)
-        syllables = np.flatnonzero(entries.is_word)
-        self._user_words = {
-            tuple(keys.tolist()) for keys in entries.group_by_text(syllables, entries.hashes[syllables]) if len(keys)
-        }
+        entries = Tokens.of(user_words, TIBETAN).words_by_text()
+        self._user_words = {tuple(keys.tolist()) for keys in entries if len(keys)}
 
     def label(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Each token's label (INSIDE, END or FUSED), and where in it a fused particle starts."""
@@ -86,18 +83,18 @@ class Segmenter:
         """Each text's words, with their tsheg and trailing space, so that they join to it."""
         tokens = Tokens.of(texts, TIBETAN)
         labels, offsets = self.label(tokens)
+        # The space that stands for a shad is no word: it stays with its syllable, as a line break does.
         starts = np.flatnonzero(np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK))
         fused = np.flatnonzero(labels == FUSED)
         positions = np.concatenate([starts, fused])
-        cuts = tokens.start_offsets(positions) + np.concatenate([np.zeros(len(starts), int), offsets[fused]])
-        # The space that stands for a shad is no word: it stays with its syllable.
-        blank = tokens.kinds[positions] == Kind.MARK
+        cuts = np.concatenate([tokens.start_offsets(starts), tokens.start_offsets(fused) + offsets[fused]])
+        marks = np.flatnonzero(tokens.kinds[starts] == Kind.MARK)
+        places = zip(tokens.text_of(starts[marks]).tolist(), cuts[marks].tolist(), strict=True)
+        blank = marks[np.array([texts[text][offset].isspace() for text, offset in places], bool)]
+        positions, cuts = np.delete(positions, blank), np.delete(cuts, blank)
         order = np.argsort(positions, kind="stable")
-        groups = tokens.group_by_text(positions[order], np.column_stack([cuts, blank])[order])
-        return [
-            cut(text, [at for at, is_mark in group.tolist() if not (is_mark and text[at].isspace())])
-            for text, group in zip(texts, groups, strict=True)
-        ]
+        groups = tokens.group_by_text(positions[order], cuts[order])
+        return [cut(text, group.tolist()) for text, group in zip(texts, groups, strict=True)]
 
 
 @lru_cache(maxsize=4)

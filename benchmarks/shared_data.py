@@ -1,0 +1,22 @@
+"""The data that the benchmarks read: ../shared/data, or the folder in TSHEG_DATA."""
+
+import os
+from pathlib import Path
+
+from tsheg.formats.lines import json_rows
+
+DATA = Path(os.environ.get("TSHEG_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+
+
+def rows(path: Path) -> list[dict]:
+    return list(json_rows(str(path), dict))
+
+
+def news(pattern: str = "*") -> list[dict]:
+    return [row for path in sorted(DATA.glob(f"news/{pattern}.jsonl.gz")) for row in rows(path)]
+
+
+def print_table(header: list[str], body: list[list]) -> None:
+    for row in [header, ["---"] * len(header), *body]:
+        print("| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row) + " |")
+    print(flush=True)

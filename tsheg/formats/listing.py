@@ -1,0 +1,102 @@
+"""From files, folders, globs and URLs to the files of a crawl."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tsheg.errors import TshegError
+from tsheg.formats import storage
+from tsheg.formats.corpus import STAGING, read_manifest
+from tsheg.formats.streams import is_compressed, plain_suffix
+from tsheg.formats.urls import redact
+
+_TYPICAL_COMPRESSION = 6
+_VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "updated")
+_HOUSEKEEPING = ("_SUCCESS", "Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    size: int
+    version: str
+    """Changes when the content does."""
+    is_hidden: bool = False
+
+    @property
+    def source(self) -> str:
+        """The name that rows and messages show."""
+        return redact(self.path).encode("utf-8", "backslashreplace").decode()
+
+    @property
+    def estimated_text_bytes(self) -> int:
+        is_packed = is_compressed(self.path) or plain_suffix(self.path) == ".parquet"
+        return self.size * (_TYPICAL_COMPRESSION if is_packed else 1)
+
+
+def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputFile]:
+    """Each file once, in order of name. A folder that is a built corpus stands for its documents."""
+    files: dict[str, InputFile] = {}
+    for pattern in map(storage.absolute, inputs):
+        try:
+            found = [file for file in _expand(pattern) if not (output and file.path.startswith(f"{output}/"))]
+        except OSError as error:
+            raise TshegError(f"{redact(pattern)}: cannot be listed ({error})") from error
+        if not found:
+            raise TshegError(f"{redact(pattern)}: no input files there")
+        files.update((file.path, file) for file in found)
+    return sorted(files.values(), key=lambda file: file.path)
+
+
+def _expand(pattern: str) -> Iterator[InputFile]:
+    filesystem, name = storage.locate(pattern)
+    if filesystem.exists(name):
+        matches = {name: filesystem.info(name)}
+    elif glob.has_magic(name):
+        matches = filesystem.glob(name, detail=True)
+    else:
+        raise TshegError(f"{redact(pattern)}: no such file or folder")
+    for match, info in matches.items():
+        path = pattern if match == name else match if storage.is_local(pattern) else filesystem.unstrip_protocol(match)
+        if os.path.isdir(path) if storage.is_local(path) else info["type"] == "directory":
+            yield from _walk(f"{path}/documents" if read_manifest(path) else path)
+        else:
+            yield _describe(path, info)
+
+
+def _walk(folder: str) -> Iterator[InputFile]:
+    filesystem, root = storage.locate(folder)
+    found: dict[str, dict[str, Any]] = (
+        {path: {} for path in _walk_local(root)} if storage.is_local(folder) else filesystem.find(root, detail=True)
+    )
+    for name, info in found.items():
+        relative = name.removeprefix(root).lstrip("/")
+        steps = relative.split("/")
+        if STAGING not in steps and steps[-1]:
+            is_hidden = any(step.startswith(".") or step in _HOUSEKEEPING for step in steps)
+            yield _describe(f"{folder}/{relative}", info, is_hidden)
+
+
+def _walk_local(root: str) -> Iterator[str]:
+    """Unlike fsspec's walk, this follows links to folders and does not pass over a folder it cannot read."""
+    seen = set()
+    unreadable: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=unreadable.append, followlinks=True):
+        subfolders.sort()
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+        else:
+            seen.add(real)
+            yield from (f"{folder}/{name}" for name in names)
+    if unreadable:
+        raise unreadable[0]
+
+
+def _describe(path: str, info: dict[str, Any], is_hidden: bool = False) -> InputFile:
+    if not storage.is_local(path):
+        version = next((str(info[key]) for key in _VERSION_KEYS if key in info), "")
+        return InputFile(path, info.get("size") or 0, version, is_hidden)
+    status = os.stat(path, follow_symlinks=os.path.exists(path))
+    return InputFile(path, status.st_size, f"{status.st_mtime_ns} {status.st_mode}", is_hidden)

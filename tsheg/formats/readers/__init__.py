@@ -1,0 +1,100 @@
+"""Any file of a crawl as records. A bad record or file becomes a record with a reason, never an exception."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import IO
+
+import pyarrow as pa
+
+from tsheg.formats import storage
+from tsheg.formats.listing import InputFile
+from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD
+from tsheg.formats.readers.json_records import is_json_lines, read_json, read_json_lines
+from tsheg.formats.readers.pages import read_html, read_text, read_warc
+from tsheg.formats.readers.record import Record, UnreadableFile, printable, too_large
+from tsheg.formats.readers.tables import read_delimited, read_parquet
+from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix
+from tsheg.formats.urls import redact, redact_page_url
+from tsheg.settings import InputSettings
+
+HIDDEN_FILE = "hidden_file"
+
+Reader = Callable[[IO[bytes], InputSettings], Iterator[Record]]
+_BY_SUFFIX: dict[str, Reader] = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".jl"], read_json_lines),
+    ".json": read_json,
+    **dict.fromkeys([".csv", ".tsv"], read_delimited),
+    ".parquet": read_parquet,
+    **dict.fromkeys([".warc", ".wet"], read_warc),
+    **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], read_html),
+    **dict.fromkeys([".txt", ".text"], read_text),
+}
+# wget saves pages under names such as `news.php?id=7`, and shards often have no suffix.
+_BY_OPENING: dict[bytes, Reader] = {
+    rb"WARC/": read_warc,
+    rb"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html)": read_html,
+    rb'\[?\s*\{\s*"': read_json,
+}
+
+
+def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
+    if file.is_hidden:
+        yield Record(None, unit="file", reason=HIDDEN_FILE, detail="hidden files are not read")
+        return
+    try:
+        reader = _choose_reader(file.path, settings)
+        with open_binary(file.path) as stream:
+            yield from _checked(reader(stream, settings), settings.max_record_bytes)
+    except (UnreadableFile, UnicodeError, pa.ArrowException, *READ_ERRORS) as error:
+        if not storage.is_local(file.path) and isinstance(error, OSError) and error.errno:
+            # The store failed, not the file: a retry must read it again rather than resume past it.
+            raise
+        yield Record(None, unit="file", reason=_reason_for(error), detail=printable(redact(str(error))))
+
+
+def _reason_for(error: Exception) -> str:
+    if isinstance(error, UnreadableFile):
+        return error.reason
+    if isinstance(error, EOFError):
+        return "truncated"
+    return "unreadable" if isinstance(error, OSError) and error.errno else "corrupt"
+
+
+def _choose_reader(path: str, settings: InputSettings) -> Reader:
+    reader = _BY_SUFFIX.get(plain_suffix(path))
+    if reader is None:
+        with open_binary(path) as stream:
+            opening = stream.read(2048).removeprefix(b"\xef\xbb\xbf").lstrip()
+        reader = next((reader for pattern, reader in _BY_OPENING.items() if re.match(pattern, opening)), None)
+    if reader is None:
+        raise UnreadableFile("unknown_type", f"the known types are {' '.join(_BY_SUFFIX)}")
+    if reader is read_json:
+        with open_binary(path) as stream:
+            return read_json_lines if is_json_lines(stream, settings) else read_json
+    return reader
+
+
+def _checked(records: Iterator[Record], limit: int) -> Iterator[Record]:
+    """Make each record fit to store. A file in which no record could be read is a fault of the file."""
+    first_fault: Record | None = None
+    any_sound = False
+    for record in records:
+        try:
+            size = len(record.text.encode())
+        except UnicodeEncodeError:
+            record.text, size = printable(record.text), len(record.text)
+            if record.reason is None:
+                record.reason, record.detail = "invalid_encoding", "not valid UTF-8 or UTF-16"
+        if size > limit:
+            refused = too_large(record.position or 0, limit, record.text)
+            record.text, record.reason, record.detail = refused.text, refused.reason, refused.detail
+        for name in ("source_id", "url", "title", "date", "detail"):
+            if value := getattr(record, name):
+                setattr(record, name, printable(redact_page_url(value) if name in ("url", "source_id") else value))
+        if record.reason in (NO_TEXT_FIELD, AMBIGUOUS, "invalid_json", "invalid_encoding"):
+            first_fault = first_fault or record
+        else:
+            any_sound = True
+        yield record
+    if first_fault and not any_sound:
+        raise UnreadableFile(str(first_fault.reason), str(first_fault.detail))

@@ -1,0 +1,150 @@
+"""JSON Lines, JSON arrays, and objects that hold a record under each key."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from tsheg.formats.readers.fields import TEXT_NAMES, has_text, plain_name, to_record
+from tsheg.formats.readers.record import OverlongLine, Record, UnreadableFile, bounded_lines, too_large
+from tsheg.formats.streams import READ_ERRORS, text_stream
+from tsheg.settings import InputSettings
+
+_DECODER = json.JSONDecoder(strict=False)
+_BLANK = re.compile(r"\s*")
+# A value cannot be skipped without parsing it, so an oversized one is held, up to this many times the limit.
+_LARGEST_VALUE = 8
+
+
+def read_json_lines(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
+    lines = bounded_lines(text_stream(stream, "surrogateescape"), settings.max_record_bytes)
+    for number, line in enumerate(lines, start=1):
+        if isinstance(line, OverlongLine):
+            yield too_large(number, settings.max_record_bytes, line)
+        elif line.strip():
+            try:
+                # Files joined with `cat` carry their byte order marks inside.
+                fields = _DECODER.decode(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                yield Record(number, line, reason="invalid_json", detail=str(error))
+                if line.startswith("{") and not line.endswith(("\n", "\r", "}")):
+                    raise UnreadableFile("truncated", f"the file ends inside line {number}") from error
+            else:
+                yield to_record(number, fields, settings.text_field)
+
+
+def is_json_lines(stream: IO[bytes], settings: InputSettings) -> bool:
+    """Whether a file named .json starts with a whole object on a line of its own, and has more lines."""
+    lines = filter(str.strip, bounded_lines(text_stream(stream, "replace"), settings.max_record_bytes))
+    try:
+        first = next(lines, "")
+        return not isinstance(first, OverlongLine) and isinstance(_DECODER.decode(first), dict) and any(lines)
+    except (ValueError, RecursionError, *READ_ERRORS):
+        return False
+
+
+def read_json(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
+    cursor = _Cursor(text_stream(stream, "surrogateescape"), _LARGEST_VALUE * settings.max_record_bytes)
+    positions = itertools.count(1)
+    while opening := cursor.peek():
+        entries: Iterable[tuple[str | None, Any]] = (
+            _records_in_object(cursor, settings.text_field)
+            if opening == "{"
+            else ((None, cursor.value()) for _ in cursor.items("[]"))
+        )
+        for key, fields in entries:
+            yield to_record(next(positions), fields, settings.text_field, key)
+
+
+def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tuple[str | None, Any]]:
+    """The object may be one record, a wrapper around a list of them, or a record under each key."""
+    rest: dict[str, Any] = {}
+    is_container = is_record = False
+    for _ in cursor.items("{}"):
+        key = str(cursor.value())
+        cursor.take(":")
+        if cursor.peek() == "[" and not is_record:
+            rest[key], holds_records = [], False
+            for _ in cursor.items("[]"):
+                item = cursor.value()
+                if holds_records := holds_records or has_text(item, text_field):
+                    yield from ((None, held) for held in [*rest.pop(key, []), item])
+                else:
+                    rest[key].append(item)
+            is_container |= holds_records
+        elif has_text(value := cursor.value(), text_field) and not is_record and plain_name(key) not in TEXT_NAMES:
+            is_container = True
+            yield key, value
+        else:
+            rest[key] = value
+            is_record |= not is_container and isinstance(value, str) and has_text({key: value}, text_field)
+    if is_container and not has_text(rest, text_field):
+        yield from ((key, value) for key, value in rest.items() if isinstance(value, dict))
+    elif rest:
+        yield None, rest
+
+
+class _Cursor:
+    """Steps through a JSON file's containers and decodes one inner value at a time."""
+
+    def __init__(self, text: IO[str], limit: int) -> None:
+        self._text, self._limit = text, limit
+        self._buffer, self._at = "", 0
+        self._failure: Exception | None = None
+
+    def _fill(self) -> bool:
+        """Double what is held. A read error waits until the text before it has been used."""
+        if self._failure:
+            raise self._failure
+        held = len(self._buffer) - self._at
+        if held > self._limit:
+            raise UnreadableFile("corrupt", f"no valid JSON value ends within {self._limit:,} characters")
+        pieces = [self._buffer[self._at :]]
+        try:
+            for _ in range(held // 1024 + 64):
+                pieces.append(self._text.read(1024))
+        except READ_ERRORS as error:
+            self._failure = error
+        self._buffer, self._at = "".join(pieces), 0
+        return len(self._buffer) > held or self._failure is not None
+
+    def peek(self) -> str:
+        """The next character that is not blank, or an empty string at the end."""
+        while True:
+            self._at = _BLANK.match(self._buffer, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._buffer) or not self._fill():
+                return self._buffer[self._at : self._at + 1]
+
+    def take(self, character: str) -> None:
+        if (found := self.peek()) != character:
+            reason = "corrupt" if found else "truncated"
+            raise UnreadableFile(reason, f"invalid JSON: expected {character!r}, found {found or 'the end'!r}")
+        self._at += 1
+
+    def items(self, brackets: str) -> Iterator[None]:
+        """Stop at the start of each item of the container that opens here."""
+        self.take(brackets[0])
+        while self.peek() != brackets[1]:
+            yield
+            if self.peek() != brackets[1]:
+                self.take(",")
+        self.take(brackets[1])
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+            except (ValueError, RecursionError) as error:
+                if not self._fill():
+                    raise UnreadableFile("corrupt", f"invalid or truncated JSON: {getattr(error, 'msg', error)}") from error
+            else:
+                # A number at the buffer's edge may go on.
+                if end < len(self._buffer) - 2 or not isinstance(value, int | float):
+                    self._at = end
+                    return value
+                length = end - self._at
+                if not self._fill():
+                    self._at += length
+                    return value

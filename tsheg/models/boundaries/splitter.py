@@ -1,0 +1,110 @@
+"""Cutting texts into sentences."""
+
+import copy
+import itertools
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from tsheg.models.boundaries.network import TASK, BoundaryNetwork
+from tsheg.models.boundaries.scoring import choose_device, window_logits
+from tsheg.models.boundaries.windows import Windows
+from tsheg.models.folder import ModelFolder
+from tsheg.text.language import Kind
+from tsheg.text.languages import get_language
+from tsheg.text.tokens import Tokens, cut
+
+# Devices and batch sizes round differently, but by less than this.
+_RESCORE_WITHIN = 0.01
+
+
+class Splitter:
+    def __init__(self, model: ModelFolder, device: str = "auto") -> None:
+        self.language = get_language(model.language)
+        self.threshold: float = model.settings["threshold"]
+        self._network = BoundaryNetwork.from_folder(model)
+        self._exact_network = copy.deepcopy(self._network).double()
+        if choose_device(device) == "cuda":
+            self._network.to("cuda", torch.half)
+
+    def probabilities(self, windows: Windows, threshold: float | None = None) -> np.ndarray:
+        """The probability of a sentence end at each candidate. Its side of the threshold is the same on any device."""
+        probabilities = torch.sigmoid(window_logits(self._network, windows)).double().numpy()
+        close = np.abs(probabilities - (self.threshold if threshold is None else threshold)) < _RESCORE_WITHIN
+        probabilities[close] = self._exact_probabilities(windows, np.flatnonzero(close))
+        return probabilities
+
+    def _exact_probabilities(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
+        if not len(rows):
+            return np.empty(0)
+        return torch.sigmoid(window_logits(self._exact_network, windows, rows)).numpy().round(10)
+
+    def ends(
+        self, texts: Sequence[str], threshold: float | None = None, max_length: int | None = None
+    ) -> list[list[tuple[int, float]]]:
+        """For each text, the offset and probability of each sentence's end. A paragraph's end has probability 1."""
+        threshold = self.threshold if threshold is None else threshold
+        tokens = Tokens.of(texts, self.language)
+        windows = Windows.of(tokens)
+        candidates = self.probabilities(windows, threshold)
+
+        is_break = tokens.kinds == Kind.BREAK
+        paragraph_ends = np.flatnonzero(~is_break[:-1] & is_break[1:])
+        is_last = np.isin(paragraph_ends + 1, tokens.text_starts)
+        positions = np.concatenate([windows.positions, paragraph_ends])
+        order = np.argsort(positions, kind="stable")
+        offsets = np.concatenate([windows.offsets, tokens.end_offsets(paragraph_ends + ~is_last)])[order]
+        probabilities = np.concatenate([candidates, np.ones(len(paragraph_ends))])[order]
+        positions = positions[order]
+
+        is_end = probabilities >= threshold
+        if max_length:
+            sentences = _long_sentences(tokens.text_of(positions), offsets, is_end, max_length)
+            inner = [row for _, first, last in sentences for row in range(first, last)]
+            probabilities[inner] = self._exact_probabilities(windows, order[inner])
+            for start, first, last in sentences:
+                edges = np.append(start, offsets[first : last + 1])
+                is_end[first + _shorten(edges, probabilities[first:last], max_length)] = True
+        rows = np.flatnonzero(is_end)
+        return [
+            list(zip(offsets[group].tolist(), probabilities[group].tolist(), strict=True))
+            for group in tokens.group_by_text(positions[rows], rows)
+        ]
+
+    def split(
+        self, texts: Sequence[str], threshold: float | None = None, max_length: int | None = None
+    ) -> list[list[str]]:
+        """Each text's sentences, with their trailing space, so that they join to it."""
+        return [
+            cut(text, [offset for offset, _ in ends[:-1]])
+            for text, ends in zip(texts, self.ends(texts, threshold, max_length), strict=True)
+        ]
+
+
+def _long_sentences(texts: np.ndarray, offsets: np.ndarray, is_end: np.ndarray, limit: int) -> list[tuple[int, ...]]:
+    """Each sentence over `limit`: the offset of its start, the row of its first candidate, and the row of its end."""
+    sentences = (
+        (offsets[previous] if previous >= 0 and texts[previous] == texts[end] else 0, previous + 1, end)
+        for previous, end in itertools.pairwise([-1, *np.flatnonzero(is_end).tolist()])
+    )
+    return [(start, first, end) for start, first, end in sentences if offsets[end] - start > limit]
+
+
+def _shorten(edges: np.ndarray, probabilities: np.ndarray, limit: int) -> np.ndarray:
+    """Which inner candidates to cut at. `edges` holds the sentence's start, their offsets, and its end."""
+    cuts, pieces = [], [(0, len(edges) - 1)]
+    while pieces:
+        start, end = pieces.pop()
+        if edges[end] - edges[start] > limit and end - start > 1:
+            inner = probabilities[start : end - 1]
+            likeliest = np.flatnonzero(inner == inner.max())
+            cuts.append(start + int(likeliest[len(likeliest) // 2]))
+            pieces += [(start, cuts[-1] + 1), (cuts[-1] + 1, end)]
+    return np.array(cuts, int)
+
+
+@lru_cache(maxsize=8)
+def load_splitter(language: str = "bo", path: str | None = None, device: str = "auto") -> Splitter:
+    return Splitter(ModelFolder.load(TASK, get_language(language).code, path), device)

@@ -1,0 +1,107 @@
+"""Counted n-grams with their words' names and the statistics that judge them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from tsheg.models.mwe.nagao import flatten
+from tsheg.models.mwe.pairs import Totals
+from tsheg.models.mwe.stream import CLASS_MASK, word_hash
+from tsheg.models.mwe.tables import HashTable, inside_word, syllables
+from tsheg.text.language import Language, WordClass
+from tsheg.text.tokens import combine_hashes, running_total
+
+
+@dataclass(frozen=True)
+class Candidates:
+    counted: pa.Table
+    """Rows of `count_ngrams`."""
+    vocabulary: list[str]
+    totals: Totals
+    language: Language
+
+    def __len__(self) -> int:
+        return len(self.counted)
+
+    def column(self, name: str) -> np.ndarray:
+        return self.counted[name].to_numpy()
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """All candidates' words, one candidate after another."""
+        return flatten(self.counted["words"])[0]
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        return running_total(flatten(self.counted["words"])[1])[:-1]
+
+    @cached_property
+    def lasts(self) -> np.ndarray:
+        return np.append(self.firsts[1:], len(self.words))[: len(self)] - 1
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        by_hash = {word_hash(name, self.language): name for name in self.vocabulary}
+        flat = [by_hash[word] for word in self.words.tolist()]
+        return [flat[first : last + 1] for first, last in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)]
+
+    @cached_property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two words of every adjacent pair."""
+        return np.delete(self.words, self.lasts), np.delete(self.words, self.firsts)
+
+    def over_pairs(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        """Each candidate's first, last, least and mean of a value for each pair."""
+        counts = self.lasts - self.firsts
+        starts = running_total(counts)[:-1]
+        return {
+            "first": values[starts],
+            "last": values[starts + counts - 1],
+            "least": np.minimum.reduceat(values, starts),
+            "mean": np.add.reduceat(values, starts) / counts,
+        }
+
+    def edge_syllables(self, table: HashTable) -> tuple[np.ndarray, np.ndarray]:
+        """The inside-word shares of each candidate's first syllable, and of its last."""
+        firsts = [syllables(names[0], self.language)[0] for names in self.names]
+        lasts = [syllables(names[-1], self.language)[-1] for names in self.names]
+        return inside_word(table, firsts, self.language), inside_word(table, lasts, self.language)
+
+    def features(self, table: HashTable) -> np.ndarray:
+        """The learned score's input. Nothing in it names a phrase or a content word, so it cannot memorise them."""
+        frequency, totals = self.column("frequency"), self.totals
+        log_frequency = np.log(frequency)
+        classes = np.eye(len(WordClass))[(self.words & CLASS_MASK).astype(int)]
+        inner = np.add.reduceat(classes, self.firsts) - classes[self.firsts] - classes[self.lasts]
+        lengths = [[len(syllables(name, self.language)) for name in (names[0], names[-1])] for names in self.names]
+        pair_counts = np.log(np.maximum(totals.count(combine_hashes(*self.pairs)), 1))
+        columns = [
+            log_frequency,
+            np.log(self.column("documents") / frequency),
+            np.minimum(self.lasts - self.firsts, 4),
+            self.lasts - self.firsts == 1,
+            np.minimum(lengths, 4),
+            np.equal(lengths, 1),
+            np.minimum(inner, 1),
+            *self.edge_syllables(table),
+            *self.over_pairs(totals.association(*self.pairs)).values(),
+            *(log_frequency - counts for counts in self.over_pairs(pair_counts).values()),
+            np.sqrt(np.maximum(self.over_pairs(totals.coupling(*self.pairs))["least"], 0)),
+            self.column("pair_entropy") / log_frequency,
+        ]
+        for side, edge in (("left", self.firsts), ("right", self.lasts)):
+            count = np.maximum(totals.count(self.words[edge]), 1)
+            neighbours = flatten(self.counted[f"{side}_classes"])[0].reshape(len(self), -1)
+            columns += [
+                classes[edge],
+                np.log(count / totals.words),
+                np.log(frequency / count),
+                *np.sqrt(totals.edge_shares(self.words[edge])),
+                self.column(f"{side}_entropy") / log_frequency,
+                np.minimum(self.column(f"{side}_entropy"), 3),
+                self.column(f"{side}_commonest") / frequency,
+                np.sqrt(neighbours / frequency[:, None]),
+            ]
+        return np.column_stack(columns).astype(float)

@@ -1,0 +1,76 @@
+"""The paper's two dictionaries, trained on a segmented corpus: inside-word probability and coupling degree."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsheg.models.mwe.pairs import Totals, count_pairs
+from tsheg.models.mwe.stream import WordStream, is_countable, word_hash
+from tsheg.text.language import Language, WordClass
+from tsheg.text.tokens import combine_hashes
+
+_MIN_COUNT = 4
+
+
+def syllables(name: str, language: Language) -> list[str]:
+    return name.split(language.joiner) if language.joiner else [name]
+
+
+def _can_bound(name: str, language: Language) -> bool:
+    """A one-syllable word is both first and last in its word, but a particle must count as neither."""
+    return not WordClass.GENITIVE <= language.word_classes.get(name.lower(), 0) <= WordClass.CONNECTIVE
+
+
+@dataclass(frozen=True)
+class HashTable:
+    """Rows of numbers under the high 32 bits of a hash. It holds no text."""
+
+    keys: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, hashes: np.ndarray, values: np.ndarray) -> "HashTable":
+        keys, rows = np.unique((hashes >> np.uint64(32)).astype(np.uint32), return_index=True)
+        return cls(keys, values[rows].astype(np.float16))
+
+    def get(self, hashes: np.ndarray, defaults: np.ndarray) -> np.ndarray:
+        keys = (hashes >> np.uint64(32)).astype(np.uint32)
+        found = np.isin(keys, self.keys)
+        values = defaults.astype(float)
+        values[found] = self.values[np.searchsorted(self.keys, keys[found])]
+        return values
+
+
+def train_inside_word(stream: WordStream) -> HashTable:
+    """For each syllable, the shares of its occurrences that are word-initial, word-final and a whole word."""
+    language = stream.language
+    seen: Counter[str] = Counter()
+    initial: Counter[str] = Counter()
+    final: Counter[str] = Counter()
+    alone: Counter[str] = Counter()
+    for name, count in zip(stream.names, np.bincount(stream.ids, minlength=len(stream.names)).tolist(), strict=True):
+        parts = syllables(name, language)
+        for part in parts:
+            seen[part] += count
+        initial[parts[0]] += count * _can_bound(name, language)
+        final[parts[-1]] += count * _can_bound(name, language)
+        alone[name] += count
+    known = [part for part, count in seen.items() if count >= _MIN_COUNT]
+    shares = np.array([[counts[part] / seen[part] for counts in (initial, final, alone)] for part in known])
+    return HashTable.of(np.array([word_hash(part, language) for part in known], np.uint64), shares.reshape(-1, 3))
+
+
+def inside_word(table: HashTable, parts: Sequence[str], language: Language) -> np.ndarray:
+    """The three shares of each syllable. One that training never saw may stand anywhere, unless it is a particle."""
+    defaults = np.array([[0.5 * _can_bound(part, language)] * 2 + [0.5] for part in parts]).reshape(-1, 3)
+    return table.get(np.array([word_hash(part, language) for part in parts], np.uint64), defaults)
+
+
+def train_coupling(stream: WordStream) -> HashTable:
+    totals = Totals.from_table(count_pairs(stream, 0))
+    first, second = stream.words[:-1], stream.words[1:]
+    keys, rows = np.unique(combine_hashes(first, second), return_index=True)
+    rows = rows[(totals.count(keys) >= _MIN_COUNT) & is_countable(first[rows]) & is_countable(second[rows])]
+    return HashTable.of(combine_hashes(first[rows], second[rows]), totals.coupling(first[rows], second[rows]))

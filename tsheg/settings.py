@@ -1,0 +1,120 @@
+"""Everything that decides a corpus's rows. A config file is these sections in TOML."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tsheg.errors import UsageError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class InputSettings(Section):
+    text_field: str | None = None
+    max_record_bytes: Count = 16 * 2**20
+
+
+class FilterSettings(Section):
+    min_length: Count = 10
+    min_script_share: Share = 0.5
+    min_well_formed_share: Share = 0.75
+    max_repetition: Share = 0.7
+    max_mojibake_share: Share = 0.02
+    max_legacy_share: Share = 0.01
+
+
+class DuplicateSettings(Section):
+    near: bool = True
+    min_similarity: Share = 0.7
+    max_own_share: Share = 0.12
+    max_own_opening: Count = 50
+
+
+class BoilerplateSettings(Section):
+    min_documents: Annotated[int, Field(ge=2)] = 10
+
+
+class SentenceSettings(Section):
+    model: str | None = None
+    threshold: Share | None = None
+    max_length: Count | None = None
+
+
+class WordSettings(Section):
+    model: str | None = None
+    user_words: tuple[str, ...] = ()
+    segmented: bool = False
+
+
+class PaperSettings(Section):
+    """The filters of Nuo et al."""
+
+    context: bool = True
+    min_variety: Count = 3
+    min_pair_variety: Count = 3
+    min_entropy: float = 1.0
+    coupling: bool = True
+    coupling_table: Literal["corpus", "model"] = "corpus"
+    min_coupling: float = 0.01
+    max_coupling: float = 0.2
+    inside_word: bool = True
+    min_initial: Share = 0.4
+    min_final: Share = 0.5
+
+
+class ExpressionSettings(Section):
+    enabled: bool = True
+    model: str | None = None
+    method: Literal["learned", "paper"] = "learned"
+    granularity: Literal["word", "syllable"] = "word"
+    rank_by: Literal["score", "frequency", "variety"] = "score"
+    min_frequency: Annotated[int, Field(ge=2)] | None = None
+    min_documents: Count = 1
+    max_words: Annotated[int, Field(ge=2, le=40)] = 14
+    reduction_margin: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    min_score: Share | None = None
+    keep_discarded: bool = False
+    mark_spans: bool = False
+    paper: PaperSettings = PaperSettings()
+
+
+class Settings(Section):
+    language: str = "bo"
+    validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    input: InputSettings = InputSettings()
+    filters: FilterSettings = FilterSettings()
+    duplicates: DuplicateSettings = DuplicateSettings()
+    boilerplate: BoilerplateSettings = BoilerplateSettings()
+    sentences: SentenceSettings = SentenceSettings()
+    words: WordSettings = WordSettings()
+    mwes: ExpressionSettings = ExpressionSettings()
+
+
+def load_settings(config: str | None, overrides: dict[str, Any]) -> Settings:
+    """The config file, under `overrides` such as {"mwes.enabled": False}. A value of None overrides nothing."""
+    try:
+        values = tomllib.loads(Path(config).read_text("utf-8-sig")) if config else {}
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{config}: not a readable TOML file ({error})") from error
+    values = _validate(values, f"{config}: ").model_dump()
+    for name, value in overrides.items():
+        if value is not None:
+            section, _, key = name.rpartition(".")
+            (values[section] if section else values)[key] = value
+    return _validate(values, "")
+
+
+def _validate(values: dict[str, Any], prefix: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        message = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise UsageError(f"{prefix}{'.'.join(map(str, problem['loc']))}: {message}") from error

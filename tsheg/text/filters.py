@@ -1,0 +1,94 @@
+"""Why a document is unfit for training. Each filter returns a reason with its measurement, or nothing."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tsheg.settings import FilterSettings
+from tsheg.text.language import Kind, Language
+from tsheg.text.tokens import Tokens, shingles
+
+_REPEAT_LENGTH = 8
+# UTF-8 read as Latin-1, Windows-1252 or GBK, and bytes that a decoder gave up on.
+_MOJIBAKE = re.compile("[àÃÅÄÈ](?:(?<=à)[¼½¾¸¹].?|(?<!à)[\xa1-\xbfŸžœ™›])|[嗉嘟嗑].?|[\ufffd]")
+# GB/T 20542 puts whole stacks among ordinary letters. An icon from the same range stands outside syllables.
+_PRIVATE = "\ue000-\uf8ff\U000f0000-\U000f1648"
+_LEGACY_STACK = re.compile(f"[{_PRIVATE}](?:(?=[་།])|(?<=[་ཀ-ྼ{_PRIVATE}].)(?=[ཀ-ྼ]))")
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str
+    words: np.ndarray
+    """The hash of each syllable, word or number."""
+    native_words: int
+    well_formed_words: int
+    native_letters: int
+    foreign_letters: int
+
+
+Rejection = tuple[str, str]
+Filter = Callable[[Document, FilterSettings], Rejection | None]
+
+
+def empty(document: Document, _: FilterSettings) -> Rejection | None:
+    return None if document.text else ("empty", "no text")
+
+
+def mojibake(document: Document, settings: FilterSettings) -> Rejection | None:
+    share = sum(map(len, _MOJIBAKE.findall(document.text))) / len(document.text)
+    return ("mojibake", f"{share:.0%} of characters are garbled") if share > settings.max_mojibake_share else None
+
+
+def legacy_encoding(document: Document, settings: FilterSettings) -> Rejection | None:
+    share = len(_LEGACY_STACK.findall(document.text)) / len(document.text)
+    if share > settings.max_legacy_share:
+        return "legacy_encoding", f"{share:.0%} of characters are private-use stacks; convert them to Unicode"
+    return None
+
+
+def wrong_script(document: Document, settings: FilterSettings) -> Rejection | None:
+    letters = document.native_letters + document.foreign_letters
+    if document.native_letters < settings.min_script_share * letters:
+        return "wrong_script", f"{document.native_letters / letters:.0%} of letters are in the language's script"
+    return None
+
+
+def too_short(document: Document, settings: FilterSettings) -> Rejection | None:
+    return ("too_short", f"length {len(document.words)}") if len(document.words) < settings.min_length else None
+
+
+def malformed_syllables(document: Document, settings: FilterSettings) -> Rejection | None:
+    if document.well_formed_words < settings.min_well_formed_share * document.native_words:
+        return "malformed_syllables", f"{document.well_formed_words / document.native_words:.0%} are well formed"
+    return None
+
+
+def repetitive(document: Document, settings: FilterSettings) -> Rejection | None:
+    runs = np.sort(shingles(document.words, _REPEAT_LENGTH))
+    share = np.count_nonzero(runs[1:] == runs[:-1]) / len(runs)
+    return ("repetitive", f"{share:.0%} repeats earlier text") if share > settings.max_repetition else None
+
+
+# Causes before symptoms: garbled text is also in the wrong script.
+FILTERS: Sequence[Filter] = (empty, mojibake, legacy_encoding, wrong_script, too_short, malformed_syllables, repetitive)
+
+
+def measure(texts: Sequence[str], tokens: Tokens, language: Language) -> Iterator[Document]:
+    is_native = tokens.kinds == Kind.NATIVE
+    letters = tokens.by_key(len, np.int32)
+    counts = [
+        is_native,
+        is_native & tokens.by_key(language.is_well_formed, bool),
+        letters * is_native,
+        letters * (tokens.kinds == Kind.FOREIGN),
+    ]
+    totals = np.column_stack([tokens.sum_by_text(values) for values in counts]).tolist()
+    for text, words, row in zip(texts, tokens.words_by_text(), totals, strict=True):
+        yield Document(text, words, *row)
+
+
+def first_rejection(document: Document, settings: FilterSettings) -> Rejection | None:
+    return next(filter(None, (check(document, settings) for check in FILTERS)), None)
