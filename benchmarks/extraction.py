@@ -1,6 +1,6 @@
 """trafilatura against resiliparse, on real articles set into five kinds of page.
 
-    python benchmarks/extraction.py
+python benchmarks/extraction.py
 """
 
 import html

@@ -15,7 +15,9 @@ _HTML_BLOCKS = {"p", "div", "br", "li", "tr", "blockquote", "figcaption", "pre",
 _BLOCKS = _HTML_BLOCKS | {"lb", "head", "item", "row", "quote"}
 _CELLS = {"td", "th", "cell"}
 # XML trees cannot hold these.
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*[0-8bcef]|x0*1[0-9a-f]|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));")
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*[0-8bcef]|x0*1[0-9a-f]|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
+)
 
 
 @dataclass(frozen=True)

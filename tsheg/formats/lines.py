@@ -42,3 +42,8 @@ def json_rows(path: str, parse: Callable[[dict[str, Any]], Row]) -> Iterator[Row
             except (ValueError, TypeError) as error:
                 raise TshegError(f"{_name(path)}, line {number}: {error}") from error
             yield row
+
+
+def read_texts(path: str) -> list[str]:
+    """The `text` of each row of JSON Lines, or each line of plain text."""
+    return list(json_rows(path, lambda row: row["text"]) if is_json_lines(path) else text_lines(path))

@@ -1,6 +1,7 @@
 """Files on a local disk or in an object store. Nothing here renames a folder."""
 
 import os
+import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -89,7 +90,10 @@ def remove(path: str) -> None:
     """Remove a file, or a folder with all in it, if it is there."""
     filesystem, name = locate(path)
     with suppress(FileNotFoundError):
-        filesystem.rm(name, recursive=True)
+        if is_local(path):
+            shutil.rmtree(name) if os.path.isdir(name) and not os.path.islink(name) else os.remove(name)
+        else:
+            filesystem.rm(name, recursive=True)
 
 
 def names_in(folder: str) -> list[str]:
@@ -97,7 +101,7 @@ def names_in(folder: str) -> list[str]:
     filesystem, name = locate(folder)
     try:
         entries = filesystem.ls(name, detail=False)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
     return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries if entry.rstrip("/") != name)
 
@@ -106,7 +110,18 @@ def read_table(path: str, columns: list[str] | None = None) -> pa.Table:
     return pq.ParquetFile(pa.BufferReader(read(path))).read(columns, use_threads=False)
 
 
-def write_table(path: str, table: pa.Table) -> None:
+def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, compression="zstd")
-    write(path, sink.getvalue().to_pybytes())
+    return sink.getvalue().to_pybytes()
+
+
+def write_table(path: str, table: pa.Table) -> None:
+    write(path, parquet_bytes(table))
+
+
+def remove_empty_folders(*folders: str) -> None:
+    """Only a local disk has them."""
+    for folder in filter(is_local, folders):
+        with suppress(OSError):
+            os.rmdir(folder)

@@ -13,6 +13,7 @@ from tsheg.errors import TshegError
 from tsheg.formats import storage
 
 FORMAT_VERSION = 1
+BOUNDARIES, WORDS, MWES = "boundaries", "words", "mwes"
 SHIPPED = Path(__file__).parent / "weights"
 SETTINGS, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
 

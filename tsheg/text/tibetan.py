@@ -55,9 +55,7 @@ def normalise(text: str) -> str:
 
 # The long stroke of ཀ, ག and ཤ stands for the shad, so only a space is written.
 _AFTER_STROKE = "|".join(
-    f"(?<=[ཀགཤ]{vowel}{closer}.)"
-    for vowel in ("", f"[{_VOWELS}]")
-    for closer in ("", f"[{CLOSING_QUOTES}{INVISIBLE}]")
+    f"(?<=[ཀགཤ]{vowel}{closer}.)" for vowel in ("", f"[{_VOWELS}]") for closer in ("", f"[{CLOSING_QUOTES}{INVISIBLE}]")
 )
 _OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{_SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{_SHADS}])")
 _TOKEN = re.compile(
@@ -107,9 +105,7 @@ def describe(token: str) -> tuple[Kind, str]:
     return Kind.PUNCTUATION, fold_brackets(key)
 
 
-_NATIVE_SYLLABLE = re.compile(
-    "[གདབམའ]?(?:[རལས][ྐ-ྷ]|[ཀ-ཨ])[ྱྲླྷ]?ྭ?[ིེོུ]?(?:[གངབམ]ས?|[ནརལ]ད?|[དས]|(?:འ[ིེོུ]?){1,2}[ངམརས]?)?"
-)
+_NATIVE_SYLLABLE = re.compile("[གདབམའ]?(?:[རལས][ྐ-ྷ]|[ཀ-ཨ])[ྱྲླྷ]?ྭ?[ིེོུ]?(?:[གངབམ]ས?|[ནརལ]ད?|[དས]|(?:འ[ིེོུ]?){1,2}[ངམརས]?)?")
 _STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{_VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
 # Sanskrit and other loans break the native rules, but they are short runs of sound stacks with a vowel or a stack.
 _LOAN_SYLLABLE = re.compile(f"(?=.*[\u0f71-\u0fbc])(?:{_STACK}){{1,5}}")

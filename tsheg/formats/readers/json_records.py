@@ -138,7 +138,9 @@ class _Cursor:
                 value, end = _DECODER.raw_decode(self._buffer, self._at)
             except (ValueError, RecursionError) as error:
                 if not self._fill():
-                    raise UnreadableFile("corrupt", f"invalid or truncated JSON: {getattr(error, 'msg', error)}") from error
+                    raise UnreadableFile(
+                        "corrupt", f"invalid or truncated JSON: {getattr(error, 'msg', error)}"
+                    ) from error
             else:
                 # A number at the buffer's edge may go on.
                 if end < len(self._buffer) - 2 or not isinstance(value, int | float):

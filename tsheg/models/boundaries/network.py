@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from tsheg.models.boundaries.windows import LANDMARKS, MEASURES
-from tsheg.models.folder import ModelFolder, Provenance
+from tsheg.models.folder import BOUNDARIES, ModelFolder, Provenance
 
-TASK = "boundaries"
 _LANDMARK_SIZE = 16
 
 
@@ -57,7 +56,7 @@ class BoundaryNetwork(nn.Module):
     def to_folder(self, language: str, threshold: float, provenance: Provenance) -> ModelFolder:
         weights = {name: tensor.cpu().half().numpy() for name, tensor in self.state_dict().items()}
         settings = {"shape": asdict(self.shape), "threshold": threshold}
-        return ModelFolder(TASK, language, settings, weights | {"vocabulary": self.vocabulary}, provenance)
+        return ModelFolder(BOUNDARIES, language, settings, weights | {"vocabulary": self.vocabulary}, provenance)
 
     @classmethod
     def from_folder(cls, folder: ModelFolder, dropout: float = 0.0) -> "BoundaryNetwork":

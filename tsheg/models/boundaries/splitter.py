@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from tsheg.models.boundaries.network import TASK, BoundaryNetwork
+from tsheg.models.boundaries.network import BoundaryNetwork
 from tsheg.models.boundaries.scoring import choose_device, window_logits
 from tsheg.models.boundaries.windows import Windows
-from tsheg.models.folder import ModelFolder
+from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.text.language import Kind
 from tsheg.text.languages import get_language
 from tsheg.text.tokens import Tokens, cut
@@ -107,4 +107,4 @@ def _shorten(edges: np.ndarray, probabilities: np.ndarray, limit: int) -> np.nda
 
 @lru_cache(maxsize=8)
 def load_splitter(language: str = "bo", path: str | None = None, device: str = "auto") -> Splitter:
-    return Splitter(ModelFolder.load(TASK, get_language(language).code, path), device)
+    return Splitter(ModelFolder.load(BOUNDARIES, get_language(language).code, path), device)

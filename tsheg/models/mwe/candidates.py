@@ -1,6 +1,6 @@
 """Counted n-grams with their words' names and the statistics that judge them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,9 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.counted)
+
+    def select(self, rows: np.ndarray) -> "Candidates":
+        return replace(self, counted=self.counted.filter(rows))
 
     def column(self, name: str) -> np.ndarray:
         return self.counted[name].to_numpy()

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from tsheg.formats.corpus import read_tables
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.nagao import count_ngrams, suffixes
 from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
 from tsheg.models.mwe.stream import WordStream
-from tsheg.settings import ExpressionSettings
+from tsheg.models.words.cutters import load_cutter
+from tsheg.settings import ExpressionSettings, Settings
+from tsheg.text.language import Language
 
 _LOWEST_FREQUENCY = 3
 
@@ -41,8 +44,17 @@ def suffix_rows(
 
 def find_candidates(stream: WordStream, documents: Sequence[int], settings: ExpressionSettings) -> Candidates:
     """Every frequent n-gram of `stream`, whose sentences belong to `documents`."""
-    totals = Totals.from_table(add_up(count_pairs(stream, len(set(documents))), lowest_frequency(settings)))
+    totals = Totals.from_table(add_up(count_pairs(stream), lowest_frequency(settings)))
     indexes = np.arange(len(documents), dtype=np.int32)
     rows, _ = suffix_rows(stream, totals, np.array(documents, np.uint64), indexes, 0, settings)
     counted = count_ngrams(rows, min_frequency(settings, totals), settings.reduction_margin)
     return Candidates(counted, stream.names, totals, stream.language)
+
+
+def corpus_candidates(corpus: str, language: Language, settings: Settings) -> Candidates:
+    """`find_candidates` on the sentences of a built corpus."""
+    sentences = pa.concat_tables(read_tables(corpus, "sentences"))
+    cutter = load_cutter(language, settings.words, settings.mwes.granularity)
+    pieces = [words for batch in sentences.to_batches(10_000) for words in cutter.cut(batch["text"].to_pylist())]
+    documents = [int(doc_id, 16) for doc_id in sentences["doc_id"].to_pylist()]
+    return find_candidates(WordStream.of(pieces, language, settings.words.segmented), documents, settings.mwes)

@@ -100,7 +100,9 @@ def _contexts(
     ]:
         seen, times = np.unique((groups << 32 | neighbours)[~at_edge], return_counts=True)
         owners = seen >> 32
-        columns[f"{side}_variety"] = np.bincount(owners, minlength=count) + np.bincount(groups[at_edge], minlength=count)
+        columns[f"{side}_variety"] = np.bincount(owners, minlength=count) + np.bincount(
+            groups[at_edge], minlength=count
+        )
         # Whole numbers add up the same in any order, so the entropy does not depend on the sharding.
         weighted = np.bincount(owners, np.round(times * np.log(times) * 2**20), count) / 2**20
         columns[f"{side}_entropy"] = np.maximum(np.log(frequency) - weighted / frequency, 0)

@@ -8,8 +8,8 @@ import pyarrow as pa
 from tsheg.models.mwe.stream import EDGE, WordStream, is_countable
 from tsheg.text.tokens import combine_hashes
 
-# Keys below every word's: all words (and sentences), and all documents.
-_ALL_WORDS, _ALL_DOCUMENTS = np.uint64(1), np.uint64(2)
+# The key under which all words and all sentences are counted.
+_ALL_WORDS = np.uint64(1)
 COUNTS = ("count", "sentences")
 
 
@@ -17,7 +17,7 @@ def pair_keys(words: np.ndarray) -> np.ndarray:
     return combine_hashes(words[:-1], words[1:])
 
 
-def count_pairs(stream: WordStream, documents: int) -> pa.Table:
+def count_pairs(stream: WordStream) -> pa.Table:
     """`key`, `count` and `sentences` of each word and pair. Pairs with an edge say where a word tends to stand."""
     words = stream.words
     countable = is_countable(words)
@@ -30,7 +30,7 @@ def count_pairs(stream: WordStream, documents: int) -> pa.Table:
         .rename_columns(["key", *COUNTS])
     )
     sentence_count = len(np.unique(stream.sentences[countable]))
-    whole = [[_ALL_WORDS, _ALL_DOCUMENTS], [int(countable.sum()), documents], [sentence_count, 0]]
+    whole = [[_ALL_WORDS], [int(countable.sum())], [sentence_count]]
     return pa.concat_tables([counted, pa.table(whole, schema=counted.schema)])
 
 
@@ -41,7 +41,7 @@ def add_up(counts: pa.Table, min_count: int) -> pa.Table:
     for name in COUNTS:
         totals = np.bincount(groups, counts[name].to_numpy()).astype(np.int64)
         counts = counts.set_column(counts.schema.get_field_index(name), name, pa.array(totals[groups]))
-    return counts.filter((counts["count"].to_numpy() >= min_count) | (keys <= _ALL_DOCUMENTS))
+    return counts.filter((counts["count"].to_numpy() >= min_count) | (keys == _ALL_WORDS))
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,6 @@ class Totals:
     @property
     def words(self) -> int:
         return int(self.count(np.array([_ALL_WORDS]))[0])
-
-    @property
-    def documents(self) -> int:
-        return int(self.count(np.array([_ALL_DOCUMENTS]))[0])
 
     def edge_shares(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How often each word opens a phrase, and how often it closes one."""

@@ -68,9 +68,13 @@ def inside_word(table: HashTable, parts: Sequence[str], language: Language) -> n
     return table.get(np.array([word_hash(part, language) for part in parts], np.uint64), defaults)
 
 
-def train_coupling(stream: WordStream) -> HashTable:
-    totals = Totals.from_table(count_pairs(stream, 0))
-    first, second = stream.words[:-1], stream.words[1:]
-    keys, rows = np.unique(combine_hashes(first, second), return_index=True)
-    rows = rows[(totals.count(keys) >= _MIN_COUNT) & is_countable(first[rows]) & is_countable(second[rows])]
-    return HashTable.of(combine_hashes(first[rows], second[rows]), totals.coupling(first[rows], second[rows]))
+def train_coupling(streams: Sequence[WordStream]) -> HashTable:
+    hashes, values = [], []
+    for stream in streams:
+        totals = Totals.from_table(count_pairs(stream))
+        first, second = stream.words[:-1], stream.words[1:]
+        keys, rows = np.unique(combine_hashes(first, second), return_index=True)
+        usable = (totals.count(keys) >= _MIN_COUNT) & is_countable(first[rows]) & is_countable(second[rows])
+        hashes.append(keys[usable])
+        values.append(totals.coupling(first[rows[usable]], second[rows[usable]]))
+    return HashTable.of(np.concatenate(hashes), np.concatenate(values))

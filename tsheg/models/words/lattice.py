@@ -31,7 +31,7 @@ class Syllables(NamedTuple):
 
 
 class Lexicon(NamedTuple):
-    """An open-addressing table from a word's fingerprint to its class: how often it was seen, and how reliably it is a word."""
+    """An open-addressing table from a word's fingerprint to its class: how common, and how reliably a word."""
 
     fingerprints: np.ndarray
     classes: np.ndarray

@@ -40,4 +40,6 @@ def _spans(lines: Document) -> set[tuple[int, int, int]]:
 
 
 def evaluate(segmenter: Segmenter, documents: Sequence[Document]) -> Scores:
-    return Scores.of([(_spans(segmenter.words(["".join(line) for line in lines])), _spans(lines)) for lines in documents])
+    return Scores.of(
+        [(_spans(segmenter.words(["".join(line) for line in lines])), _spans(lines)) for lines in documents]
+    )

@@ -5,14 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from tsheg.models.folder import ModelFolder
+from tsheg.models.folder import WORDS, ModelFolder
 from tsheg.models.words.lattice import END, FUSED, INSIDE, Lexicon, Syllables, decode, fill_lexicon
 from tsheg.text.language import Kind
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tibetan_grammar import FUSED_PARTICLES, fused_particle
 from tsheg.text.tokens import Tokens, cut, stable_hash
 
-TASK = "words"
 PADDING = 2
 
 
@@ -26,7 +25,13 @@ def _describe(kind: int, key: str, spelling: str) -> tuple[int, int, int, int, b
     runs_on = not any(map(str.isspace, spelling))
     if offset <= 0:
         return stable_hash(key), stable_hash(key), 0, 0, runs_on
-    return stable_hash(key), stable_hash(key.removesuffix(particle)), FUSED_PARTICLES.index(particle) + 1, offset, runs_on
+    return (
+        stable_hash(key),
+        stable_hash(key.removesuffix(particle)),
+        FUSED_PARTICLES.index(particle) + 1,
+        offset,
+        runs_on,
+    )
 
 
 def syllables_of(tokens: Tokens) -> tuple[Syllables, np.ndarray]:
@@ -99,4 +104,4 @@ class Segmenter:
 
 @lru_cache(maxsize=4)
 def load_segmenter(path: str | None = None, user_words: tuple[str, ...] = ()) -> Segmenter:
-    return Segmenter(ModelFolder.load(TASK, TIBETAN.code, path), user_words)
+    return Segmenter(ModelFolder.load(WORDS, TIBETAN.code, path), user_words)

@@ -7,10 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsheg.errors import TshegError
-from tsheg.models.folder import ModelFolder, Provenance
-from tsheg.models.words.lattice import END, FUSED, INSIDE, LONGEST_WORD, WEIGHT_BITS, Syllables, extend, learn, word_hashes
+from tsheg.models.folder import WORDS, ModelFolder, Provenance
+from tsheg.models.words.lattice import (
+    END,
+    FUSED,
+    INSIDE,
+    LONGEST_WORD,
+    WEIGHT_BITS,
+    Syllables,
+    extend,
+    learn,
+    word_hashes,
+)
 from tsheg.models.words.segmented import Document, Line
-from tsheg.models.words.segmenter import PADDING, TASK, build_lexicon, syllables_of
+from tsheg.models.words.segmenter import PADDING, build_lexicon, syllables_of
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
 
@@ -56,7 +66,7 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
         "fingerprints": fingerprints,
         "classes": classes,
     }
-    return ModelFolder(TASK, TIBETAN.code, {}, arrays, provenance)
+    return ModelFolder(WORDS, TIBETAN.code, {}, arrays, provenance)
 
 
 def _labels(lines: Sequence[Line], tokens: Tokens, text: Syllables, offsets: np.ndarray) -> np.ndarray:

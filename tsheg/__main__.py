@@ -1,0 +1,3 @@
+from tsheg.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""The command line. Commands import their libraries when they run, so that `--help` answers at once."""
+
+import logging
+import os
+import sys
+import traceback
+import warnings
+from typing import Annotated
+
+import typer
+
+import tsheg
+from tsheg.cli import corpus, evaluate, text, train
+from tsheg.errors import TshegError, UsageError
+from tsheg.formats.urls import redact
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+_FOR_BEAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+app.command(context_settings=_FOR_BEAM)(corpus.build)
+app.command(context_settings=_FOR_BEAM)(corpus.mine)
+app.command()(corpus.export)
+app.command()(text.split)
+app.command()(text.words)
+app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Turn a crawl of Tibetan news into a pretraining corpus. Set TSHEG_DEBUG=1 for Beam's log and tracebacks."""
+    if version or not context.invoked_subcommand:
+        print(tsheg.__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+class _RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def _set_up_logging(is_debugging: bool) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RedactingFormatter())
+    # Beam logs a failure's traceback several times over, and resets the root logger's level.
+    handler.addFilter(lambda record: is_debugging or record.name.startswith("tsheg"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
+    logging.getLogger("tsheg").setLevel(logging.DEBUG if is_debugging else logging.INFO)
+    if not is_debugging:
+        warnings.simplefilter("ignore")
+        os.environ.setdefault("PYTHONWARNINGS", "ignore")
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+
+def main() -> None:
+    is_debugging = bool(os.environ.get("TSHEG_DEBUG"))
+    _set_up_logging(is_debugging)
+    # The matrices are small: more threads only spin, and the pipeline has a worker for each core.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        status = app(prog_name="tsheg", standalone_mode=False) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except Exception as error:
+        if is_debugging:
+            print(redact(traceback.format_exc()), file=sys.stderr)
+        message, status = _explain(error)
+        print("tsheg: error:", " ".join(redact(message).split()), file=sys.stderr)
+    if status == 130:
+        print("tsheg: interrupted", file=sys.stderr)
+        status = 1
+    sys.exit(status)
+
+
+def _explain(error: Exception) -> tuple[str, int]:
+    if hasattr(error, "format_message"):
+        return error.format_message(), 2
+    if isinstance(error, TshegError | OSError):
+        return str(error), 2 if isinstance(error, UsageError) else 1
+    return f"{type(error).__name__}: {error} (TSHEG_DEBUG=1 shows where)", 1

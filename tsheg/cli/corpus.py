@@ -1,0 +1,169 @@
+"""`build`, `mine` and `export`."""
+
+import sys
+import time
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from tsheg.cli.options import Device, MaxLength, Threshold, WordList, read_word_list
+from tsheg.errors import UsageError
+
+Inputs = Annotated[
+    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs or URLs. Unknown options go to Beam.")
+]
+Output = Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="A local folder, s3:// or gs://.")]
+Language = Annotated[str | None, typer.Option(metavar="CODE", help="The crawl's language.  [default: bo]")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: every core]")]
+Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings in TOML; see docs/settings.md.")]
+TextField = Annotated[str | None, typer.Option(metavar="PATH", help="The field with the text, such as data.body.")]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", metavar="DIR", help="A folder from `tsheg train`. May be repeated.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another corpus in the output folder.")]
+Segmented = Annotated[bool, typer.Option("--segmented", help="The text has spaces between its words already.")]
+KeepDiscarded = Annotated[
+    bool, typer.Option("--keep-discarded", help="Write the other candidates, with their filter, to mwes_discarded/.")
+]
+
+
+def build(
+    inputs: Inputs,
+    output: Output,
+    language: Language = None,
+    workers: Workers = None,
+    config: Config = None,
+    text_field: TextField = None,
+    overwrite: Overwrite = False,
+    device: Device = "auto",
+    models: Models = None,
+    threshold: Threshold = None,
+    max_length: MaxLength = None,
+    no_mwes: Annotated[bool, typer.Option("--no-mwes", help="Mine no expressions.")] = False,
+    mark_mwes: Annotated[bool, typer.Option("--mark-mwes", help="Add the expressions' spans to sentences/.")] = False,
+    keep_discarded: KeepDiscarded = False,
+    word_list: WordList = None,
+    segmented: Segmented = False,
+) -> None:
+    """Build a corpus from a crawl: clean, deduplicate, split into sentences and mine expressions."""
+    if no_mwes and mark_mwes:
+        raise UsageError("--mark-mwes needs the expressions that --no-mwes leaves out")
+    overrides = _overrides(language, text_field, word_list, segmented, keep_discarded) | {
+        "sentences.threshold": threshold,
+        "sentences.max_length": max_length,
+        "mwes.enabled": False if no_mwes else None,
+        "mwes.mark_spans": mark_mwes or None,
+    }
+    _run("build", inputs, output, config, overrides, models, workers, device, overwrite)
+
+
+def mine(
+    inputs: Inputs,
+    output: Output,
+    language: Language = None,
+    workers: Workers = None,
+    config: Config = None,
+    text_field: TextField = None,
+    overwrite: Overwrite = False,
+    device: Device = "auto",
+    models: Models = None,
+    keep_discarded: KeepDiscarded = False,
+    word_list: WordList = None,
+    segmented: Segmented = False,
+) -> None:
+    """Mine only the expressions, from a built corpus or from a crawl."""
+    overrides = _overrides(language, text_field, word_list, segmented, keep_discarded)
+    overrides |= {"mwes.enabled": True, "mwes.mark_spans": False}
+    _run("mine", inputs, output, config, overrides, models, workers, device, overwrite)
+
+
+def _overrides(
+    language: str | None, text_field: str | None, word_list: str | None, segmented: bool, keep_discarded: bool
+) -> dict[str, Any]:
+    return {
+        "language": language,
+        "input.text_field": text_field,
+        "words.user_words": read_word_list(word_list) or None,
+        "words.segmented": segmented or None,
+        "mwes.keep_discarded": keep_discarded or None,
+    }
+
+
+def _run(
+    command: str,
+    arguments: list[str],
+    output: str,
+    config: str | None,
+    overrides: dict[str, Any],
+    models: list[str] | None,
+    workers: int | None,
+    device: str,
+    overwrite: bool,
+) -> None:
+    from tsheg.pipelines.job import plan_job
+    from tsheg.pipelines.options import parse_beam_options
+    from tsheg.pipelines.run import run
+
+    start = time.monotonic()
+    options, inputs = parse_beam_options(arguments)
+    job = plan_job(command, inputs, output, config, overrides, models or [], device, overwrite)
+    manifest = run(job, options, workers)
+    if manifest is None:
+        print("The job was built, not run.", file=sys.stderr)
+        return
+    print(_summary(manifest, output, time.monotonic() - start))
+    raise typer.Exit(3 if manifest["damaged_files"] else 0)
+
+
+def _summary(manifest: dict[str, Any], output: str, seconds: float) -> str:
+    from tsheg.formats.urls import redact
+
+    counts = manifest["counts"]
+    names = {"records": "records read", "documents": "documents", "sentences": "sentences", "mwes": "expressions"}
+    lines = [f"{counts[key]:>11,} {name}" for key, name in names.items() if key in counts]
+    for unit, reasons in manifest["rejected"].items():
+        if reasons:
+            commonest_first = sorted(reasons.items(), key=lambda item: -item[1])
+            listed = ", ".join(f"{count:,} {reason}" for reason, count in commonest_first)
+            lines.append(f"{sum(reasons.values()):>11,} {unit} rejected: {listed}")
+    lines += [f"Not read to its end: {file['source']}: {file['detail']}" for file in manifest["damaged_files"][:10]]
+    return "\n".join([*lines, f"Done in {seconds:.0f} s. See {redact(output).rstrip('/')}/report.html"])
+
+
+class Format(StrEnum):
+    text = "text"
+    tsv = "tsv"
+    tokens = "tokens"
+
+
+class Split(StrEnum):
+    train = "train"
+    validation = "validation"
+
+
+def export(
+    corpus: Annotated[str, typer.Argument(metavar="DIR", help="A built corpus.")],
+    output: Annotated[str, typer.Option("--output", "-o", metavar="PATH", help="A file, or - for standard output.")],
+    kind: Annotated[
+        Format | None,
+        typer.Option("--format", help="Sentences as text, or expressions.  [default: by suffix: .tsv, .json or text]"),
+    ] = None,
+    split: Annotated[Split | None, typer.Option(help="Only this split's sentences.  [default: both]")] = None,
+    top: Annotated[int | None, typer.Option(min=1, help="Only this many expressions.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a corpus as pretraining text, or its expressions as a spreadsheet or as tokens for a tokenizer."""
+    from tsheg.formats import export as formats
+    from tsheg.formats.storage import absolute
+    from tsheg.formats.streams import plain_suffix
+
+    kind = kind or {".tsv": Format.tsv, ".json": Format.tokens}.get(plain_suffix(output), Format.text)
+    if kind is Format.text:
+        pieces = formats.pretraining_text(absolute(corpus), split)
+    else:
+        pieces = (formats.expression_table if kind is Format.tsv else formats.added_tokens)(absolute(corpus), top)
+    if output == "-":
+        sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+    else:
+        formats.write_export(pieces, absolute(output), overwrite)

@@ -1,0 +1,71 @@
+"""`split` and `words`: text in, pieces out."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from tsheg.cli.options import Device, Language, MaxLength, Model, Threshold, WordList, read_word_list
+
+File = Annotated[str, typer.Argument(help="A text file, or - for standard input.")]
+JsonLines = Annotated[bool, typer.Option("--jsonl", help='Read rows of {"text": ...} and write a row for each.')]
+_BATCH_CHARACTERS = 1_000_000
+
+
+def split(
+    file: File = "-",
+    language: Language = "bo",
+    jsonl: JsonLines = False,
+    model: Model = None,
+    threshold: Threshold = None,
+    max_length: MaxLength = None,
+    device: Device = "auto",
+) -> None:
+    """Write a sentence a line."""
+    from tsheg.models.boundaries.splitter import load_splitter
+
+    splitter = load_splitter(language, model, device)
+    for sentences in _results(file, jsonl, lambda texts: splitter.split(texts, threshold, max_length)):
+        # A blank line stays one: it may part two documents.
+        _write({"sentences": sentences} if jsonl else "\n".join(map(str.strip, sentences)))
+
+
+def words(file: File = "-", jsonl: JsonLines = False, model: Model = None, word_list: WordList = None) -> None:
+    """Write each line of Tibetan with spaces between its words."""
+    from tsheg.models.words.segmenter import load_segmenter
+
+    for pieces in _results(file, jsonl, load_segmenter(model, read_word_list(word_list)).words):
+        _write({"words": pieces} if jsonl else " ".join(filter(None, map(str.strip, pieces))))
+
+
+def _text_of(row: dict[str, Any]) -> str:
+    if not isinstance(row, dict) or not isinstance(row["text"], str):
+        raise TypeError('the row must be {"text": "..."}')
+    return row["text"]
+
+
+def _results(file: str, jsonl: bool, process: Callable[[Sequence[str]], Sequence[Any]]) -> Iterator[Any]:
+    """One result for each line or row, worked out in batches unless someone is typing."""
+    from tsheg.formats.lines import json_rows, text_lines
+
+    limit = 0 if file == "-" and sys.stdin.isatty() else _BATCH_CHARACTERS
+    batch, size = [], 0
+    for text in json_rows(file, _text_of) if jsonl else text_lines(file):
+        batch.append(text)
+        size += len(text) + 1
+        if size > limit:
+            yield from process(batch)
+            sys.stdout.buffer.flush()
+            batch, size = [], 0
+    yield from process(batch)
+
+
+def _write(result: str | dict[str, Any]) -> None:
+    if isinstance(result, dict):
+        # JSON allows these unescaped, but many readers of JSON Lines break a line at them.
+        result = json.dumps(result, ensure_ascii=False)
+        for separator in "\x85\u2028\u2029":
+            result = result.replace(separator, f"\\u{ord(separator):04x}")
+    sys.stdout.buffer.write(f"{result}\n".encode("utf-8", "backslashreplace"))

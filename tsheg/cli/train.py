@@ -1,0 +1,150 @@
+"""`train`: a model folder from the user's own files."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tsheg.cli.options import Device, Files, Language
+from tsheg.errors import TshegError, UsageError
+
+if TYPE_CHECKING:
+    from tsheg.models.folder import ModelFolder, Provenance
+
+app = typer.Typer(help="Train a model on your own files.", rich_markup_mode=None)
+
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a model in that folder.")]
+Seed = Annotated[int, typer.Option(help="The same seed and files give the same model.")]
+Epochs = Annotated[int, typer.Option(min=1, help="Passes over the labelled text.")]
+DataNote = Annotated[str | None, typer.Option(help="For the card: what the data is and who made it.")]
+Licence = Annotated[str, typer.Option(help="For the card: the licence of the data and the weights.")]
+Start = Annotated[
+    str | None, typer.Option("--from", metavar="DIR", help="Go on from this model folder, or from `shipped`.")
+]
+_NO_LICENCE = "Not stated."
+
+
+@app.command()
+def boundaries(
+    files: Files,
+    output: Output,
+    language: Language = "bo",
+    start: Start = None,
+    unlabelled: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Plain text or JSON Lines to pretrain and distil on.")
+    ] = None,
+    epochs: Epochs = 6,
+    seed: Seed = 0,
+    device: Device = "auto",
+    data_note: DataNote = None,
+    licence: Licence = _NO_LICENCE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the sentence splitter."""
+    from tsheg.formats.lines import read_texts
+    from tsheg.models.boundaries.labelled import read_labelled
+    from tsheg.models.boundaries.network import BoundaryNetwork
+    from tsheg.models.boundaries.scoring import choose_device
+    from tsheg.models.boundaries.training import Recipe, train
+    from tsheg.models.folder import BOUNDARIES
+    from tsheg.text.languages import get_language
+
+    _check_free(output, overwrite)
+    script, recipe = get_language(language), Recipe(epochs, seed, device=choose_device(device))
+    base = _load_start(BOUNDARIES, language, start)
+    examples = [example for path in files for example in read_labelled(path)]
+    texts = [text for path in unlabelled or [] for text in read_texts(path)]
+    network = train(examples, script, recipe, texts, base and BoundaryNetwork.from_folder(base, dropout=0.1))
+    _save(
+        network.to_folder(language, 0.5, _provenance([*files, *(unlabelled or [])], data_note, licence, base)), output
+    )
+
+
+@app.command()
+def words(
+    files: Files,
+    output: Output,
+    epochs: Epochs = 12,
+    seed: Seed = 0,
+    data_note: DataNote = None,
+    licence: Licence = _NO_LICENCE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the Tibetan word segmenter."""
+    from tsheg.models.words.segmented import read_segmented
+    from tsheg.models.words.training import train
+
+    _check_free(output, overwrite)
+    documents = [document for path in files for document in read_segmented(path)]
+    _save(train(documents, _provenance(files, data_note, licence), epochs, seed), output)
+
+
+@app.command()
+def mwes(
+    output: Output,
+    segmented: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Segmented text, for the coupling and inside-word tables.")
+    ] = None,
+    labels: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Labelled phrases, for the score.")] = None,
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="DIR", help="A built corpus in which the labelled phrases occur.")
+    ] = None,
+    language: Language = "bo",
+    seed: Seed = 0,
+    data_note: DataNote = None,
+    licence: Licence = _NO_LICENCE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the expression model's tables, its score, or both. What is not trained is the shipped model's."""
+    from tsheg.models.folder import MWES
+    from tsheg.models.mwe.mining import corpus_candidates
+    from tsheg.models.mwe.training import read_labels, train, train_tables
+    from tsheg.models.words.segmented import read_segmented
+    from tsheg.settings import Settings
+    from tsheg.text.languages import get_language
+
+    if not (segmented or labels) or bool(labels) != bool(corpus):
+        raise UsageError("give --segmented, or --labels with --corpus, or all three")
+    _check_free(output, overwrite)
+    script = get_language(language)
+    base = None if segmented and labels else _load_start(MWES, language, "shipped")
+    lines = [line for path in segmented or [] for document in read_segmented(path) for line in document]
+    known = {key: label for path in labels or [] for key, label in read_labels(path).items()}
+    corpora = [corpus_candidates(path, script, Settings()) for path in corpus or []]
+    provenance = _provenance([*(segmented or []), *(labels or [])], data_note, licence, base)
+    _save(train(base, train_tables(lines, script) if lines else {}, corpora, known, script, provenance, seed), output)
+
+
+def _check_free(output: Path, overwrite: bool) -> None:
+    if output.is_file() or (not overwrite and output.is_dir() and any(output.iterdir())):
+        raise TshegError(f"{output}: is not an empty folder; choose another, or pass --overwrite")
+
+
+def _load_start(task: str, language: str, start: str | None) -> "ModelFolder | None":
+    from tsheg.models.folder import ModelFolder
+
+    return ModelFolder.load(task, language, None if start == "shipped" else start) if start else None
+
+
+def _provenance(files: list[str], note: str | None, licence: str, base: "ModelFolder | None" = None) -> "Provenance":
+    from tsheg.formats.urls import redact
+    from tsheg.models.folder import Provenance
+
+    data = note or "Trained on " + ", ".join(Path(redact(path)).name for path in files) + "."
+    if base:
+        data += f" It started from another model: {base.provenance.data}"
+        licence += f" The model that it started from: {base.provenance.licence}"
+    arguments = sys.argv[1:]
+    # The card shows these two in their own sections.
+    for option in ("--data-note", "--licence"):
+        if option in arguments:
+            del arguments[arguments.index(option) : arguments.index(option) + 2]
+    return Provenance(data, licence, shlex.join(["tsheg", *map(redact, arguments)]))
+
+
+def _save(model: "ModelFolder", output: Path) -> None:
+    model.save(output)
+    print(f"Wrote {output}. Use it with --model {output}")

@@ -1,0 +1,82 @@
+"""The files of a corpus and their schemas."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from tsheg.errors import TshegError
+from tsheg.formats import storage
+from tsheg.formats.urls import redact
+
+FORMAT_VERSION = 1
+MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
+STAGING = "_staging"
+SPLITS = ("train", "validation")
+
+_STRINGS = pa.string()
+DOCUMENTS = pa.schema(
+    [(name, _STRINGS) for name in ("doc_id", "source", "source_id", "url", "title", "date", "language", "text")]
+)
+SENTENCES = pa.schema(
+    {
+        "doc_id": _STRINGS,
+        "paragraph": pa.int32(),
+        "index": pa.int32(),
+        "text": _STRINGS,
+        "end_probability": pa.float32(),
+    }
+)
+SPANS = pa.field("mwes", pa.list_(pa.struct({"start": pa.int32(), "end": pa.int32()})))
+REJECTED = pa.schema(
+    [(name, _STRINGS) for name in ("unit", "doc_id", "source", "source_id", "url")]
+    + [("position", pa.int64())]
+    + [(name, _STRINGS) for name in ("reason", "detail", "duplicate_of", "text")]
+)
+EXPRESSIONS = pa.schema(
+    [("text", _STRINGS), ("words", pa.list_(_STRINGS)), ("frequency", pa.int64()), ("score", pa.float64())]
+    + [(name, pa.int64()) for name in ("documents", "left_variety", "right_variety", "pair_variety")]
+    + [(name, pa.float32()) for name in ("left_entropy", "right_entropy", "pair_entropy", "coupling", "association")]
+    + [(name, pa.float32()) for name in ("initial_probability", "final_probability")]
+    + [("examples", pa.list_(pa.struct({"doc_id": _STRINGS, "index": pa.int32()})))]
+)
+DISCARDED_BY = "filter"
+SCHEMAS = {
+    "sentences": SENTENCES,
+    "documents": DOCUMENTS,
+    "rejected": REJECTED,
+    "mwes": EXPRESSIONS,
+    "mwes_discarded": EXPRESSIONS.append(pa.field(DISCARDED_BY, _STRINGS)),
+}
+
+
+def doc_id(key: int) -> str:
+    return f"{key:016x}"
+
+
+def read_manifest(folder: str) -> dict[str, Any] | None:
+    """None unless the folder is a complete corpus."""
+    try:
+        manifest = json.loads(storage.read_if_there(f"{folder}/{MANIFEST}") or b"null")
+    except ValueError:
+        return None
+    if not isinstance(manifest, dict) or "tsheg_version" not in manifest:
+        return None
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise TshegError(f"{redact(folder)}: this corpus was written by a newer tsheg; upgrade to open it")
+    return manifest
+
+
+def table_files(folder: str, table: str, split: str | None = None) -> list[str]:
+    """The files of one table of a complete corpus, in order."""
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}")
+    if not any(name.startswith(f"{table}/") for name in manifest["files"]):
+        raise TshegError(f"{redact(folder)}: this corpus was built without {table}/")
+    return [f"{folder}/{name}" for name in manifest["files"] if name.startswith(f"{table}/{split or ''}")]
+
+
+def read_tables(folder: str, table: str, split: str | None = None) -> Iterator[pa.Table]:
+    return map(storage.read_table, table_files(folder, table, split))

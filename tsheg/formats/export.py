@@ -1,0 +1,75 @@
+"""A corpus as the files that other tools take."""
+
+import csv
+import io
+import itertools
+import json
+import os
+from collections.abc import Iterator
+
+from smart_open.compression import compression_wrapper
+
+from tsheg.errors import TshegError
+from tsheg.formats import storage
+from tsheg.formats.corpus import EXPRESSIONS, read_tables
+from tsheg.formats.urls import redact
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def pretraining_text(corpus: str, split: str | None) -> Iterator[str]:
+    """BERT's format: a sentence a line, and a blank line between documents."""
+    previous = None
+    for table in read_tables(corpus, "sentences", split):
+        lines = []
+        for doc_id, text in zip(table["doc_id"].to_pylist(), table["text"].to_pylist(), strict=True):
+            lines.append(f"{text}\n" if previous in (None, doc_id) else f"\n{text}\n")
+            previous = doc_id
+        yield "".join(lines)
+
+
+def _expressions(corpus: str) -> Iterator[dict]:
+    return (row for table in read_tables(corpus, "mwes") for row in table.to_pylist())
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 4)
+    # A spreadsheet would run such a cell as a formula.
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def expression_table(corpus: str, top: int | None) -> Iterator[str]:
+    """Without its byte order mark, Excel reads UTF-8 as Latin."""
+    sink = io.StringIO()
+    writer = csv.writer(sink, delimiter="\t", lineterminator="\n")
+    writer.writerow(EXPRESSIONS.names)
+    for row in itertools.islice(_expressions(corpus), top):
+        row["words"] = " ".join(row["words"])
+        row["examples"] = " ".join(f"{example['doc_id']}:{example['index']}" for example in row["examples"])
+        writer.writerow(_cell(row[name]) for name in EXPRESSIONS.names)
+    yield "\ufeff" + sink.getvalue()
+
+
+def added_tokens(corpus: str, top: int | None) -> Iterator[str]:
+    """A JSON list for `tokenizer.add_tokens`."""
+    texts = dict.fromkeys(row["text"] for row in _expressions(corpus))
+    yield json.dumps(list(texts)[:top], ensure_ascii=False, indent=0) + "\n"
+
+
+def write_export(pieces: Iterator[str], path: str, overwrite: bool) -> None:
+    """Compressed if the name says so. The file gets its name only when it is whole."""
+    first = next(pieces, "")
+    if not overwrite and storage.exists(path):
+        raise TshegError(f"{redact(path)}: exists already; choose another name, or pass --overwrite")
+    partial = f"{path}.partial"
+    filesystem, name = storage.locate(partial)
+    if storage.is_local(path):
+        filesystem.makedirs(os.path.dirname(path), exist_ok=True)
+    try:
+        with filesystem.open(name, "wb") as raw, compression_wrapper(raw, "wb", filename=path) as stream:
+            for piece in itertools.chain([first], pieces):
+                stream.write(piece.encode())
+        storage.move(partial, path)
+    finally:
+        storage.remove(partial)

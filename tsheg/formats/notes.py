@@ -1,0 +1,87 @@
+"""The counts and samples that each part leaves for the manifest and the report, and their sum over a corpus."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
+_EXCERPT = 240
+_SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": 50}
+_SAMPLE_SIZE = 3
+
+Notes = dict[str, Any]
+
+
+def _site(document: dict) -> str:
+    try:
+        return urlsplit(document["url"] or "").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _smallest(kind: str, samples: list[list]) -> list[list]:
+    return sorted(samples, key=lambda sample: sample[0])[: _SAMPLE_SIZES.get(kind, _SAMPLE_SIZE)]
+
+
+def document_notes(documents: list[dict], rejected: list[dict]) -> Notes:
+    """A sample is a sort key and a row. Keeping the smallest keys gives the same samples however parts are cut."""
+    reasons: dict[str, Counter[str]] = defaultdict(Counter)
+    samples = defaultdict(list)
+    for row in rejected:
+        reasons[f"rejected_{row['unit']}s"][row["reason"]] += 1
+        shown = {name: row[name] for name in ("source", "position", "reason", "detail")}
+        kind = (
+            "damaged" if row["unit"] == "file" and row["reason"] != "hidden_file" else f"{row['unit']} {row['reason']}"
+        )
+        samples[kind].append([row["doc_id"] or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
+    return {
+        "counts": {"documents": len(documents), "characters": sum(len(row["text"]) for row in documents)},
+        "tallies": {
+            **reasons,
+            "sources": Counter(row["source"] for row in documents),
+            "sites": Counter(filter(None, map(_site, documents))),
+        },
+        "samples": {kind: _smallest(kind, rows) for kind, rows in samples.items()},
+    }
+
+
+def sentence_notes(sentences: pa.Table) -> Notes:
+    lengths = np.digitize(pc.utf8_length(sentences["text"]).to_numpy(), LENGTH_EDGES) - 1
+    probabilities = sentences["end_probability"].to_numpy()
+    doubtful = []
+    for row in np.argsort(probabilities, kind="stable")[: _SAMPLE_SIZES["boundaries"]].tolist():
+        if probabilities[row] < 1:
+            before, after = sentences.slice(row, 2).to_pylist()
+            shown = {"before": before["text"][-_EXCERPT // 2 :], "after": after["text"][: _EXCERPT // 2]}
+            doubtful.append([before["end_probability"], shown])
+    return {
+        "counts": {"sentences": len(sentences)},
+        "tallies": {"sentence_lengths": Counter(str(LENGTH_EDGES[bucket]) for bucket in lengths.tolist())},
+        "samples": {"boundaries": doubtful},
+    }
+
+
+@dataclass
+class Summary:
+    counts: Counter[str] = field(default_factory=Counter)
+    tallies: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    samples: dict[str, list[list]] = field(default_factory=dict)
+    inputs: list[dict] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, all_notes: Iterable[Notes]) -> "Summary":
+        summary = cls()
+        for notes in all_notes:
+            summary.counts.update(notes.get("counts", {}))
+            summary.inputs += notes.get("inputs", [])
+            for name, tally in notes.get("tallies", {}).items():
+                summary.tallies[name].update(tally)
+            for kind, samples in notes.get("samples", {}).items():
+                summary.samples[kind] = _smallest(kind, summary.samples.get(kind, []) + samples)
+        return summary

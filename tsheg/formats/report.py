@@ -1,0 +1,63 @@
+"""The dataset card and the run's report."""
+
+import itertools
+import json
+from typing import Any
+
+import jinja2
+
+from tsheg.formats.notes import LENGTH_EDGES, Summary
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("tsheg.formats"),
+    # Crawled text and file names stay text, in Markdown as in HTML.
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    undefined=jinja2.StrictUndefined,
+)
+_TEMPLATES.filters["thousands"] = "{:,}".format
+
+
+def render_card(manifest: dict[str, Any]) -> str:
+    """Its front matter is what `datasets.load_dataset` reads. It names only files that have rows."""
+    counts = manifest["counts"]
+    is_empty = {"mwes": not counts.get("mwes"), "rejected": not any(manifest["rejected"].values())}
+    configs: dict[str, dict[str, str]] = {}
+    for name in manifest["files"]:
+        table, prefix = name.rpartition("-")[0].split("/")
+        if not is_empty.get(table):
+            configs.setdefault(table, {})["train" if prefix == "part" else prefix] = f"{table}/{prefix}-*.parquet"
+    settings = json.dumps(manifest["settings"], indent=2, ensure_ascii=False)
+    settings = settings.replace("`", "\\u0060").replace("<", "\\u003c")
+    return _TEMPLATES.get_template("card.md").render(manifest, configs=configs, settings_json=settings)
+
+
+def render_report(manifest: dict[str, Any], summary: Summary) -> str:
+    labels = [f"{low}–{high - 1}" for low, high in itertools.pairwise(LENGTH_EDGES)]
+    lengths = [
+        (label, summary.tallies["sentence_lengths"][str(edge)])
+        for label, edge in zip([*labels, f"{LENGTH_EDGES[-1]} or more"], LENGTH_EDGES, strict=True)
+    ]
+    return _TEMPLATES.get_template("report.html").render(
+        manifest,
+        funnel=_funnel(manifest),
+        lengths=lengths,
+        sources=summary.tallies["sources"].most_common(20),
+        sites=summary.tallies["sites"].most_common(20),
+        samples=summary.samples,
+    )
+
+
+def _funnel(manifest: dict[str, Any]) -> list[tuple[str, int]]:
+    counts, reasons = manifest["counts"], manifest["rejected"]["documents"]
+    if "records" not in counts:
+        return []
+    distinct = counts["documents"] + reasons.get("boilerplate", 0)
+    return [
+        ("Records read", counts["records"]),
+        ("Passed the filters", distinct + reasons.get("duplicate", 0) + reasons.get("near_duplicate", 0)),
+        ("Not duplicates", distinct),
+        ("Documents kept", counts["documents"]),
+    ]

@@ -1,0 +1,102 @@
+"""Which candidates are expressions: by a learned score, or by the paper's three filters."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SCHEMAS, doc_id
+from tsheg.models.folder import ModelFolder
+from tsheg.models.mwe.candidates import Candidates
+from tsheg.models.mwe.stream import FUSED_MARK, spell
+from tsheg.models.mwe.tables import HashTable
+from tsheg.settings import ExpressionSettings
+from tsheg.text.tokens import combine_hashes
+
+_CONTEXT = [f"{side}_{statistic}" for statistic in ("variety", "entropy") for side in ("left", "right", "pair")]
+
+
+def learned_score(weights: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
+    """The mean of a few one-layer networks."""
+    standard = (features - weights["mean"]) / weights["scale"]
+    hidden = np.maximum(standard @ weights["hidden"] + weights["hidden_bias"], 0)
+    logits = (hidden @ weights["output"] + weights["output_bias"]).mean(axis=0)[:, 0]
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+class Judge:
+    def __init__(self, model: ModelFolder, settings: ExpressionSettings) -> None:
+        self._model, self._settings = model, settings
+        self.inside_word = HashTable(model.weights["inside_word_keys"], model.weights["inside_word"])
+        self._coupling = HashTable(model.weights["coupling_keys"], model.weights["coupling"])
+
+    def judge(self, candidates: Candidates) -> pa.Table:
+        """A row of mwes/ for each candidate, with the first `filter` that it failed, or null."""
+        if not len(candidates):
+            return SCHEMAS["mwes_discarded"].empty_table()
+        settings = self._settings
+        couplings = candidates.totals.coupling(*candidates.pairs)
+        if settings.paper.coupling_table == "model":
+            couplings = self._coupling.get(combine_hashes(*candidates.pairs), couplings)
+        coupling = candidates.over_pairs(couplings)
+        first_syllable, last_syllable = candidates.edge_syllables(self.inside_word)
+        statistics = {name: candidates.column(name) for name in ("frequency", "documents", *_CONTEXT)} | {
+            "coupling": coupling["least"],
+            "association": candidates.over_pairs(candidates.totals.association(*candidates.pairs))["least"],
+            "initial_probability": first_syllable[:, 0],
+            "final_probability": last_syllable[:, 1],
+        }
+        failures = {
+            "substring": candidates.column("is_piece"),
+            "documents": statistics["documents"] < settings.min_documents,
+        }
+        if settings.method == "learned":
+            score = learned_score(self._model.weights, candidates.features(self.inside_word)).round(6)
+            threshold = self._model.settings["threshold"] if settings.min_score is None else settings.min_score
+            # Text that starts with half a syllable cannot be written down, whatever its score.
+            failures["fused_start"] = np.array([names[0][0] == FUSED_MARK for names in candidates.names])
+            failures["score"] = score < threshold
+        else:
+            score = np.minimum(statistics["left_variety"], statistics["right_variety"])
+            failures |= self._paper_failures(statistics, coupling)
+
+        examples = zip(
+            *(candidates.counted[f"example_{name}"].to_pylist() for name in ("documents", "sentences")), strict=True
+        )
+        columns = statistics | {
+            "text": [spell(names, candidates.language) for names in candidates.names],
+            "words": [[name.removeprefix(FUSED_MARK) for name in names] for names in candidates.names],
+            "score": score.astype(float),
+            "examples": [[(doc_id(key), index) for key, index in zip(*row, strict=True)] for row in examples],
+        }
+        filters = np.select(list(failures.values()), list(failures), "")
+        return pa.table(columns, EXPRESSIONS).append_column(DISCARDED_BY, pa.array(filters, mask=filters == ""))
+
+    def _paper_failures(
+        self, statistics: dict[str, np.ndarray], coupling: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        paper = self._settings.paper
+        context = (
+            (np.minimum(statistics["left_variety"], statistics["right_variety"]) < paper.min_variety)
+            | (statistics["pair_variety"] < paper.min_pair_variety)
+            | (np.minimum(statistics["left_entropy"], statistics["right_entropy"]) < paper.min_entropy)
+        )
+        # A pair coupled above the upper threshold is one unit, so its outer syllable is a sound edge.
+        unit_at = {edge: (coupling[edge] > paper.max_coupling) & paper.coupling for edge in ("first", "last")}
+        inside_word = ((statistics["initial_probability"] < paper.min_initial) & ~unit_at["first"]) | (
+            (statistics["final_probability"] < paper.min_final) & ~unit_at["last"]
+        )
+        return {
+            "context": context & paper.context,
+            "coupling": (coupling["least"] < paper.min_coupling) & paper.coupling,
+            "inside_word": inside_word & paper.inside_word,
+        }
+
+
+def rank(expressions: pa.Table, settings: ExpressionSettings) -> pa.Table:
+    """Best first."""
+    frequency = expressions["frequency"].to_numpy()
+    variety = np.minimum(expressions["left_variety"].to_numpy(), expressions["right_variety"].to_numpy())
+    measures = {"score": expressions["score"].to_numpy(), "frequency": frequency, "variety": variety}
+    by_text = pa.table({"text": expressions["text"], "frequency": frequency, "measure": measures[settings.rank_by]})
+    order = [("measure", "descending"), ("frequency", "descending"), ("text", "ascending")]
+    return expressions.take(pc.sort_indices(by_text, order))

@@ -1,0 +1,49 @@
+"""The ways to cut sentences into the units that expressions are made of."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tsheg.models.folder import WORDS, ModelFolder
+from tsheg.settings import WordSettings
+from tsheg.text.language import Kind, Language
+from tsheg.text.tokens import cut
+
+_SPACED_WORD = re.compile(r"\S+\s*")
+
+
+@dataclass(frozen=True)
+class Cutter:
+    cut: Callable[[Sequence[str]], list[list[str]]]
+    """Pieces that join to each text."""
+    digest: str = ""
+
+
+def load_cutter(language: Language, settings: WordSettings, granularity: str = "word") -> Cutter:
+    if granularity == "syllable":
+        return Cutter(partial(_tokens, language))
+    if settings.segmented:
+        return Cutter(lambda texts: [_given_words(language, text) for text in texts])
+    # numba takes a while to import.
+    from tsheg.models.words.segmenter import Segmenter
+
+    model = ModelFolder.load(WORDS, language.code, settings.model)
+    return Cutter(Segmenter(model, settings.user_words).words, model.digest)
+
+
+def _tokens(language: Language, texts: Sequence[str]) -> list[list[str]]:
+    return list(map(language.tokenise, texts))
+
+
+def _given_words(language: Language, text: str) -> list[str]:
+    """Cut at spaces, and around punctuation, which segmented text often leaves on the word before."""
+    offsets = []
+    for word in _SPACED_WORD.finditer(text):
+        offset, runs_on = word.start(), False
+        for token in language.tokenise(word[0].rstrip()):
+            is_native = language.describe(token)[0] == Kind.NATIVE
+            if not (is_native and runs_on):
+                offsets.append(offset)
+            offset, runs_on = offset + len(token), is_native
+    return cut(text, offsets)

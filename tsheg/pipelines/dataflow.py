@@ -1,0 +1,90 @@
+"""What a Dataflow launch needs beyond a project, a region and a bucket."""
+
+import importlib.metadata
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from apache_beam.options.pipeline_options import (
+    DebugOptions,
+    GoogleCloudOptions,
+    PipelineOptions,
+    SetupOptions,
+    TestOptions,
+    WorkerOptions,
+)
+
+import tsheg
+from tsheg.errors import UsageError
+from tsheg.formats import storage
+from tsheg.pipelines.job import Job
+
+_GPU = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"
+_GPU_MACHINE = "g2-standard-4"
+# 8 GB a core, for parts of up to 64 MB; and room for torch.
+_CPU_MACHINE = "n2-highmem-2"
+_DISK_GB = 50
+
+
+def is_detached(options: PipelineOptions) -> bool:
+    """Whether the launcher only describes the job, as a Flex Template's does."""
+    return bool(options.view_as(GoogleCloudOptions).template_location or options.view_as(TestOptions).dry_run)
+
+
+@contextmanager
+def configured(job: Job, options: PipelineOptions, workers: int | None) -> Iterator[None]:
+    """Fill in the options that the user left unset. The staged package lasts as long as the context."""
+    cloud, worker = options.view_as(GoogleCloudOptions), options.view_as(WorkerOptions)
+    if not cloud.project or not cloud.region:
+        raise UsageError("Dataflow needs --project and --region")
+    if not is_detached(options):
+        for path in filter(storage.is_local, [*job.inputs, job.output, *filter(None, job.model_paths().values())]):
+            raise UsageError(f"{path}: Dataflow's workers cannot reach a local path; use a gs:// one")
+    if not cloud.temp_location:
+        if not job.output.startswith("gs://"):
+            raise UsageError("Dataflow needs a gs:// --output or --temp_location")
+        cloud.temp_location = f"gs://{job.output.split('/')[2]}/tsheg-temp"
+    cloud.job_name = cloud.job_name or f"tsheg-{job.command}-{job.run_id[:12]}"
+    worker.max_num_workers = worker.max_num_workers or workers
+    worker.disk_size_gb = worker.disk_size_gb or _DISK_GB
+    worker.machine_type = worker.machine_type or (_GPU_MACHINE if job.device == "cuda" else _CPU_MACHINE)
+    # Every step is busy on the CPU, and the default of 12 threads would hold 12 parts in memory.
+    debug = options.view_as(DebugOptions)
+    debug.number_of_worker_harness_threads = debug.number_of_worker_harness_threads or 2
+    if job.device == "cuda":
+        service_options = cloud.dataflow_service_options or []
+        if not any(option.startswith("worker_accelerator") for option in service_options):
+            cloud.dataflow_service_options = [*service_options, _GPU]
+        # One process, and so one copy of the model, for each GPU.
+        debug.add_experiment("no_use_multiple_sdk_containers")
+
+    with tempfile.TemporaryDirectory() as folder:
+        if not worker.sdk_container_image:
+            setup = options.view_as(SetupOptions)
+            setup.extra_packages = [*(setup.extra_packages or []), _pack_wheel(Path(folder))]
+        yield
+
+
+def _pack_wheel(folder: Path) -> str:
+    """The running package with its models. Beam's stock image installs it, and its dependencies, at start."""
+    name = f"tsheg-{tsheg.__version__}"
+    path = folder / f"{name}-py3-none-any.whl"
+    package = Path(tsheg.__file__).parent
+    requirements = importlib.metadata.requires("tsheg") or []
+    # Workers read and write gs://, so that extra is no option for them.
+    wanted = [
+        line.partition(";")[0] for line in requirements if "extra ==" not in line or "'gcs'" in line.replace('"', "'")
+    ]
+    headers = ["Metadata-Version: 2.1", "Name: tsheg", f"Version: {tsheg.__version__}"]
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as wheel:
+        for file in sorted(package.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                wheel.write(file, file.relative_to(package.parent))
+        info = f"{name}.dist-info"
+        wheel.writestr(f"{info}/METADATA", "\n".join([*headers, *(f"Requires-Dist: {line}" for line in wanted), ""]))
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{info}/RECORD", "".join(f"{entry},,\n" for entry in [*wheel.namelist(), f"{info}/RECORD"]))
+    return os.fspath(path)

@@ -1,0 +1,119 @@
+"""The job's last step, on a worker: the manifest, card and report, then the swap. No launcher need be waiting."""
+
+import json
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import apache_beam as beam
+
+from tsheg.errors import TshegError
+from tsheg.formats import corpus, storage
+from tsheg.formats.notes import Summary
+from tsheg.formats.report import render_card, render_report
+from tsheg.formats.urls import redact
+from tsheg.pipelines.claim import claim
+from tsheg.pipelines.job import Job
+from tsheg.pipelines.swap import begin_swap, clear_staging, finish_swap, is_swapping
+from tsheg.text.languages import get_language
+from tsheg.transforms.parts import Part, Stage
+from tsheg.transforms.write import SPLIT_TABLES
+
+
+@dataclass(eq=False, repr=False)
+class Publish(Stage):
+    job: Job
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | beam.Map(lambda part: (0, part)) | beam.GroupByKey() | beam.Values() | beam.Map(_publish, self.job)
+
+
+def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
+    """Whether the output is this job's corpus, with all its files."""
+    if manifest is None or any(manifest.get(key) != value for key, value in {**job.recipe(), "inputs": inputs}.items()):
+        return False
+    present = {f"{table}/{name}" for table in job.tables for name in storage.names_in(f"{job.output}/{table}")}
+    return present == set(manifest["files"])
+
+
+def check_replaceable(job: Job) -> None:
+    if job.overwrite or not set(storage.names_in(job.output)) - {corpus.STAGING, "lost+found", ".DS_Store"}:
+        return
+    manifest = corpus.read_manifest(job.output)
+    holds = "a corpus built from other inputs, settings or models" if manifest else "other files"
+    raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or pass --overwrite")
+
+
+def _publish(group: Iterable[Part], job: Job) -> None:
+    parts = sorted(group, key=lambda part: part.number)
+    with claim(job.output, job.run_id, "publisher"):
+        # A retry of this step may find its own work begun, or done.
+        if is_swapping(job.output):
+            finish_swap(job.output)
+        if (corpus.read_manifest(job.output) or {}).get("run_id") == job.run_id:
+            return
+        with ThreadPoolExecutor(16) as pool:
+            batches = (pool.map(list, map(Part.notes, parts[at : at + 256])) for at in range(0, len(parts), 256))
+            summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
+        if is_result_of(corpus.read_manifest(job.output), job, summary.inputs):
+            clear_staging(job.output)
+            return
+        check_replaceable(job)
+        if not summary.counts["sentences"]:
+            clear_staging(job.output)
+            raise TshegError(_why_empty(summary, job))
+
+        moves = _table_files(parts, job)
+        manifest = _manifest(job, summary, list(moves))
+        for name, page in ((corpus.CARD, render_card(manifest)), (corpus.REPORT, render_report(manifest, summary))):
+            moves[name] = f"{job.work_folder}/{name}"
+            storage.write(moves[name], page.encode())
+        begin_swap(job.output, moves, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+        finish_swap(job.output)
+
+
+def _table_files(parts: Sequence[Part], job: Job) -> dict[str, str]:
+    """The staged file of each name. Numbers have one width, so that names sort in corpus order."""
+    width = max(5, len(str(len(parts))))
+    moves = {}
+    for table in job.tables:
+        prefixes = {f"{table}.{split}": split for split in corpus.SPLITS} if table in SPLIT_TABLES else {table: "part"}
+        for name, prefix in prefixes.items():
+            paths = [part.files[name] for part in parts if name in part.files]
+            moves |= {f"{table}/{prefix}-{number:0{width}}.parquet": path for number, path in enumerate(paths)}
+        if not any(name.startswith(f"{table}/") for name in moves):
+            # Readers need one file to learn the schema from.
+            path = moves[f"{table}/part-{0:0{width}}.parquet"] = f"{job.work_folder}/empty-{table}.parquet"
+            storage.write_table(path, corpus.SCHEMAS[table].empty_table())
+    return moves
+
+
+def _manifest(job: Job, summary: Summary, files: list[str]) -> dict[str, Any]:
+    rejected = {unit: summary.tallies[f"rejected_{unit}"] for unit in ("documents", "paragraphs", "files")}
+    counts = dict(summary.counts) | {f"rejected_{unit}": reasons.total() for unit, reasons in rejected.items()}
+    return {
+        "format_version": corpus.FORMAT_VERSION,
+        "run_id": job.run_id,
+        **job.recipe(),
+        "counts": counts,
+        "splits": dict(sorted(summary.tallies["splits"].items())),
+        "rejected": {unit: dict(sorted(reasons.items())) for unit, reasons in rejected.items()},
+        "damaged_files": [
+            {name: row[name] for name in ("source", "reason", "detail")}
+            for _, row in summary.samples.get("damaged", [])
+        ],
+        "inputs": summary.inputs,
+        "files": files,
+    }
+
+
+def _why_empty(summary: Summary, job: Job) -> str:
+    reasons = summary.tallies["rejected_documents"]
+    causes = [f"{row['source']}: {row['detail']}" for _, row in summary.samples.get("damaged", [])[:3]]
+    if reasons["wrong_script"] > reasons.total() / 2:
+        causes.append(f"the crawl is not in {get_language(job.settings.language).name}; set --language")
+    if reasons:
+        causes.append("rejected: " + ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))
+    return f"no usable document, so no corpus was written ({'; '.join(causes) or 'the files hold no records'})"

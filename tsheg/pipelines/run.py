@@ -1,0 +1,129 @@
+"""Launching a job on the runner that its options name."""
+
+import logging
+import math
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.metrics import MetricsFilter
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
+from apache_beam.runners.runner import PipelineState, create_runner
+
+from tsheg.errors import TshegError, UsageError
+from tsheg.formats import storage
+from tsheg.formats.corpus import STAGING, read_manifest
+from tsheg.formats.listing import InputFile
+from tsheg.formats.urls import redact
+from tsheg.pipelines import dataflow
+from tsheg.pipelines.claim import claim
+from tsheg.pipelines.job import Job
+from tsheg.pipelines.local import run_locally, usable_cores
+from tsheg.pipelines.options import runner_name
+from tsheg.pipelines.progress import reporting_progress
+from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
+from tsheg.pipelines.swap import finish_swap, is_swapping
+from tsheg.transforms.exchange import ExchangeOptions
+from tsheg.transforms.read import describe_inputs
+
+log = logging.getLogger(__name__)
+
+# Less text than this does not repay a worker's start.
+_BYTES_PER_WORKER = 4 << 20
+_LAST_EXCEPTION = re.compile(
+    r"^(?:Caused by: )?([\w.]*(?:Error|Exception)): (.+?)(?: \[while running .*)?$", re.MULTILINE
+)
+
+
+def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[str, Any] | None:
+    """Run the job to its end and return the manifest; or None, if the options ask only for a template or a dry run."""
+    job.recipe()
+    runner = runner_name(options)
+    if runner == "dataflow":
+        with dataflow.configured(job, options, workers):
+            if dataflow.is_detached(options):
+                _submit(job, options)
+                return None
+            return _run_and_wait(job, options, workers)
+    if runner == "local" and job.device == "cuda":
+        from tsheg.models.boundaries.scoring import choose_device
+
+        choose_device(job.device)
+    return _run_and_wait(job, options, workers)
+
+
+def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
+    _check_output_path(job)
+    files = job.list_files()
+    with claim(job.output, job.run_id, "launcher"):
+        if is_swapping(job.output):
+            finish_swap(job.output)
+        if is_result_of(manifest := read_manifest(job.output), job, describe_inputs(files)):
+            log.info("the corpus is up to date")
+            return manifest
+        check_replaceable(job)
+        log.info("%d files, %.1f MB", len(files), sum(file.size for file in files) / 1e6)
+        with reporting_progress(job.work_folder), _plain_errors():
+            if runner_name(options) == "local":
+                _run_here(job, options, workers or _default_workers(options, files))
+            elif (state := _submit(job, options).wait_until_finish()) != PipelineState.DONE:
+                raise TshegError(f"the job ended in the state {state}; the same command resumes it")
+    return read_manifest(job.output)
+
+
+def _check_output_path(job: Job) -> None:
+    if storage.is_local(job.output) and os.path.isfile(job.output):
+        raise TshegError(f"{job.output}: the output must be a folder, and this is a file")
+    for path in job.inputs:
+        if f"{path}/".startswith(f"{job.output}/"):
+            raise UsageError(f"{redact(path)}: an input cannot lie in the output folder; choose another --output")
+
+
+def _default_workers(options: PipelineOptions, files: list[InputFile]) -> int:
+    if (asked := options.view_as(DirectOptions).direct_num_workers) > 1:
+        return asked
+    return max(1, min(usable_cores(), math.ceil(sum(file.estimated_text_bytes for file in files) / _BYTES_PER_WORKER)))
+
+
+def _pipeline(job: Job, options: PipelineOptions, runner: Any) -> beam.Pipeline:
+    pipeline = beam.Pipeline(runner, options)
+    job.stages(pipeline) | Publish(job)
+    return pipeline
+
+
+def _submit(job: Job, options: PipelineOptions) -> Any:
+    try:
+        pipeline = _pipeline(job, options, create_runner(options.get_all_options()["runner"]))
+    except ValueError as error:
+        raise UsageError(" ".join(str(error).split())) from error
+    return pipeline.run()
+
+
+def _run_here(job: Job, options: PipelineOptions, workers: int) -> None:
+    # Beside the output if possible: /tmp is often small, or in memory.
+    parent = f"{job.output}/{STAGING}/shuffle" if storage.is_local(job.output) else None
+    if parent:
+        storage.remove(parent)
+        os.makedirs(parent)
+    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as spill:
+        options.view_as(ExchangeOptions).spill_folder = spill
+        result = run_locally(_pipeline(job, options, "FnApiRunner"), workers)
+    counters = result.metrics().query(MetricsFilter().with_name("shuffled_bytes"))["counters"]
+    log.debug("shuffled %d bytes", sum(counter.committed for counter in counters))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """A worker's exception arrives as the text of its traceback."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception as error:
+        kind, message = [(type(error).__name__, str(error)), *_LAST_EXCEPTION.findall(str(error))][-1]
+        message = message.partition(" [while running ")[0]
+        raise TshegError(message if kind.endswith("TshegError") else f"the job failed: {kind}: {message}") from error

@@ -1,0 +1,84 @@
+"""Paragraphs that many different documents share. Counted after deduplication, so a popular story is not one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import apache_beam as beam
+import numpy as np
+import pyarrow as pa
+
+from tsheg.settings import BoilerplateSettings, FilterSettings
+from tsheg.text.tokens import stable_hash
+from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
+from tsheg.transforms.parts import Part, Stage
+from tsheg.transforms.verdicts import (
+    BOILERPLATE,
+    NO_ORIGINAL,
+    VERDICTS,
+    FollowOriginals,
+    RejectEqual,
+    survivors,
+    with_verdicts,
+)
+
+NO_BOILERPLATE = pa.schema({"key": pa.uint64(), "documents": pa.int64()}).empty_table()
+
+
+@dataclass(eq=False, repr=False)
+class FindBoilerplate(Stage):
+    """Also rejects a document that is too short without it, or equal to another without it."""
+
+    settings: BoilerplateSettings = field(default_factory=BoilerplateSettings)
+    filters: FilterSettings = field(default_factory=FilterSettings)
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        keep_common = partial(_keep_common, self.settings.min_documents)
+        return (
+            parts
+            | "Count" >> Exchange(_send_counts, partial(_take_boilerplate, self.filters.min_length), [keep_common])
+            | RejectEqual(_remainders)
+            | FollowOriginals()
+        )
+
+
+def _surviving_paragraphs(part: Part) -> pa.Table:
+    paragraphs = part.read("paragraphs")
+    return paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), survivors(part, [])["row"].to_numpy()))
+
+
+def _send_counts(part: Part) -> Iterator[Letter]:
+    grouped = _surviving_paragraphs(part).group_by("key", use_threads=False).aggregate([("row", "count_distinct")])
+    counts = pa.table({"key": grouped["key"], "documents": grouped["row_count_distinct"]})
+    counts = counts.append_column("part", pa.array(np.full(len(counts), part.number)))
+    return by_key("counts", counts, counts["key"].to_numpy(), part.partitions)
+
+
+def _keep_common(min_documents: int, inbox: Inbox) -> Iterator[Letter]:
+    counts = inbox["counts"]
+    _, groups = np.unique(counts["key"].to_numpy(), return_inverse=True)
+    totals = np.bincount(groups, counts["documents"].to_numpy()).astype(np.int64)[groups]
+    common = pa.table({"key": counts["key"], "documents": totals}).filter(totals >= min_documents)
+    return letters("boilerplate", common, counts["part"].to_numpy()[totals >= min_documents])
+
+
+def _remaining_paragraphs(part: Part) -> pa.Table:
+    paragraphs = _surviving_paragraphs(part)
+    return paragraphs.filter(~np.isin(paragraphs["key"].to_numpy(), part.held["boilerplate"]["key"].to_numpy()))
+
+
+def _take_boilerplate(min_length: int, part: Part, inbox: Inbox) -> Part:
+    part = part.holding(boilerplate=inbox.get("boilerplate", NO_BOILERPLATE).sort_by("key"))
+    rows, remaining = survivors(part, [])["row"].to_numpy(), _remaining_paragraphs(part)
+    lengths = np.bincount(remaining["row"].to_numpy(), remaining["length"].to_numpy(), rows.max(initial=0) + 1)
+    verdict = {"reason": BOILERPLATE, "original": NO_ORIGINAL, "original_key": 0, "similarity": 0}
+    emptied = [verdict | {"address": address} for address in part.addresses(rows[lengths[rows] < min_length]).tolist()]
+    return with_verdicts(part, pa.Table.from_pylist(emptied, VERDICTS))
+
+
+def _remainders(part: Part) -> pa.Table:
+    """One story under two sites' long footers is no near-duplicate, but the same once the footers are gone."""
+    keys, remaining = survivors(part, ["key", "rank"]), _remaining_paragraphs(part)
+    starts = np.searchsorted(remaining["row"].to_numpy(), keys["row"].to_numpy())
+    contents = [stable_hash(hashes.tobytes()) for hashes in np.split(remaining["key"].to_numpy(), starts)[1:]]
+    return keys.append_column("content", pa.array(contents, pa.uint64()))

@@ -1,0 +1,96 @@
+"""Raw records to normalised, filtered documents, with the keys that deduplication needs."""
+
+import itertools
+from dataclasses import dataclass, field
+
+import apache_beam as beam
+import numpy as np
+import pyarrow as pa
+
+from tsheg.formats.html import extract_article
+from tsheg.formats.urls import redact_page_url
+from tsheg.models.duplicates import short_shingles, signatures
+from tsheg.settings import FilterSettings
+from tsheg.text.filters import first_rejection, measure
+from tsheg.text.language import Kind, Language
+from tsheg.text.languages import get_language
+from tsheg.text.tokens import Tokens, running_total, stable_hash
+from tsheg.transforms.parts import Part, Result, Stage
+from tsheg.transforms.read import RECORDS
+
+
+@dataclass(eq=False, repr=False)
+class CleanDocuments(Stage):
+    """Extract articles from HTML, normalise, and give each unfit document its reason."""
+
+    language: str = "bo"
+    settings: FilterSettings = field(default_factory=FilterSettings)
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | beam.Map(_clean_part, self.language, self.settings)
+
+
+def _clean_part(part: Part, language: str, settings: FilterSettings) -> Part:
+    return part.advance(
+        "clean", (language, settings), lambda: clean(part.read("records"), get_language(language), settings)
+    )
+
+
+def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Result:
+    rows = records.to_pylist()
+    readable = [number for number, row in enumerate(rows) if not row["reason"]]
+    for row in (rows[number] for number in readable):
+        if row["is_html"]:
+            _take_article(row)
+        row["text"] = language.normalise(row["text"])
+        row["title"] = language.normalise(row["title"] or "").replace("\n", " ") or None
+
+    texts = [rows[number]["text"] for number in readable]
+    tokens = Tokens.of(texts, language)
+    paragraph_counts = tokens.sum_by_text(tokens.kinds == Kind.BREAK)
+    sound = []
+    for number, document, paragraphs in zip(readable, measure(texts, tokens, language), paragraph_counts, strict=True):
+        row = rows[number]
+        if rejection := first_rejection(document, settings):
+            row["reason"], row["detail"] = rejection
+        else:
+            sound.append((number, document.words, _rank(row, len(document.words), int(paragraphs))))
+
+    numbers, words, ranks = zip(*sound, strict=True) if sound else ((), (), ())
+    bands, sketches = signatures([short_shingles(hashes, language.shingle_size) for hashes in words])
+    keys = {
+        "row": np.array(numbers, np.int64),
+        "key": np.array([stable_hash(hashes.tobytes()) for hashes in words], np.uint64),
+        "rank": np.array(ranks, np.uint64),
+        "bands": pa.FixedSizeListArray.from_arrays(bands.ravel(), bands.shape[1]),
+        "sketch": pa.array(map(bytes, sketches), pa.binary(sketches.shape[1])),
+    }
+    tables = {
+        "records": pa.Table.from_pylist(rows, RECORDS),
+        "keys": pa.table(keys),
+        "paragraphs": _paragraphs(tokens, np.array(readable, np.int64)),
+    }
+    return tables, {}
+
+
+def _take_article(row: dict) -> None:
+    article = extract_article(row["text"])
+    row["text"] = article.text
+    row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
+    row["url"] = row["url"] or (article.url and redact_page_url(article.url))
+
+
+def _rank(row: dict, length: int, paragraphs: int) -> int:
+    """Of duplicates the highest survives: the longest, then with the most paragraphs, then by a hash of its content."""
+    content = stable_hash(repr([row[name] for name in ("text", "source_id", "url", "title", "date")]))
+    return min(length, 2**24 - 1) << 40 | min(paragraphs, 255) << 32 | content >> 32
+
+
+def _paragraphs(tokens: Tokens, rows: np.ndarray) -> pa.Table:
+    """The record, folded key and length of every paragraph, in order."""
+    breaks = np.flatnonzero(tokens.kinds == Kind.BREAK)
+    words, edges = tokens.hashes[tokens.is_word], running_total(tokens.is_word)[breaks]
+    keys = [stable_hash(words[start:end].tobytes()) for start, end in itertools.pairwise(edges.tolist())]
+    return pa.table(
+        {"row": rows[tokens.text_of(breaks[:-1])], "key": np.array(keys, np.uint64), "length": np.diff(edges)}
+    )

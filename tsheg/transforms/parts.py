@@ -1,0 +1,99 @@
+"""The element of every PCollection: a few MB of the corpus, whose tables lie on storage.
+
+A stage's files are named by a digest of all that went into them. A rerun thus finds what was finished, a stale file
+is never found, and a retried bundle writes the same file again.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import apache_beam as beam
+import numpy as np
+import pyarrow as pa
+
+from tsheg.formats import storage
+from tsheg.formats.notes import Notes
+
+ROW_BITS = 20
+Result = tuple[dict[str, pa.Table], Notes]
+
+
+def digest_of(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode("utf-8", "backslashreplace")).hexdigest()[:32]
+
+
+def table_digest(table: pa.Table) -> str:
+    """Through Parquet, since equal tables may differ in memory."""
+    return hashlib.sha256(storage.parquet_bytes(table)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Part:
+    number: int
+    """Its place in the corpus, and its address in an exchange."""
+    folder: str
+    digest: str
+    partitions: int
+    """How many ways corpus-wide state is cut."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    receipts: tuple[str, ...] = ()
+    """A JSON file for each finished stage, written after its tables, with its counts and samples."""
+    held: Mapping[str, pa.Table] = field(default_factory=dict)
+    """Keys and verdicts, never text, that travel with the part between exchanges."""
+
+    def read(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        return storage.read_table(self.files[name], columns)
+
+    def holding(self, **tables: pa.Table | None) -> "Part":
+        """The part with these tables held, or let go if None."""
+        held = {name: table for name, table in {**self.held, **tables}.items() if table is not None}
+        return replace(self, held=held)
+
+    def addresses(self, rows: np.ndarray) -> np.ndarray:
+        """Corpus-wide numbers of the part's records."""
+        return rows.astype(np.int64) + (self.number << ROW_BITS)
+
+    def advance(self, stage: str, depends_on: object, compute: Callable[[], Result]) -> "Part":
+        """The part after `stage`. `compute` runs only if no earlier run finished it with the same `depends_on`."""
+        digest = digest_of(self.digest, stage, depends_on)
+        stem = f"{self.folder}/{stage}/{digest}"
+        if receipt := storage.read_if_there(f"{stem}.json"):
+            names = json.loads(receipt)["tables"]
+        else:
+            tables, notes = compute()
+            for name, table in tables.items():
+                storage.write_table(f"{stem}.{name}.parquet", table)
+            names = list(tables)
+            storage.write(f"{stem}.json", json.dumps({"tables": names, "notes": notes}).encode())
+        files = {**self.files, **{name: f"{stem}.{name}.parquet" for name in names}}
+        return replace(self, digest=digest, files=files, receipts=(*self.receipts, f"{stem}.json"))
+
+    def notes(self) -> Iterator[Notes]:
+        return (json.loads(storage.read(receipt))["notes"] for receipt in self.receipts)
+
+
+def rows_of(addresses: np.ndarray) -> np.ndarray:
+    return addresses & ((1 << ROW_BITS) - 1)
+
+
+def parts_of(addresses: np.ndarray) -> np.ndarray:
+    return addresses >> ROW_BITS
+
+
+class Stage(beam.PTransform):
+    """Lets a PTransform be a dataclass, whose __init__ does not call Beam's."""
+
+    def __post_init__(self) -> None:
+        beam.PTransform.__init__(self)
+
+
+@dataclass(eq=False, repr=False)
+class LoadTables(Stage):
+    """Parts to the Arrow tables of one name, such as "sentences", for steps of your own."""
+
+    name: str
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | beam.FlatMap(lambda part, name: [part.read(name)] if name in part.files else [], self.name)

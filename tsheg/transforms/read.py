@@ -1,0 +1,140 @@
+"""Files to parts of raw records."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import apache_beam as beam
+import pyarrow as pa
+
+import tsheg
+from tsheg.formats import storage
+from tsheg.formats.listing import InputFile, list_inputs
+from tsheg.formats.readers import read_records
+from tsheg.settings import InputSettings
+from tsheg.transforms.parts import Part, Result, Stage, digest_of
+
+RECORDS = pa.schema(
+    [
+        (name, pa.string())
+        for name in ("source", "source_id", "url", "title", "date", "text", "unit", "reason", "detail")
+    ]
+    + [("position", pa.int64()), ("is_html", pa.bool_())]
+)
+_SMALLEST_PART, _LARGEST_PART = 3 << 20, 64 << 20
+_WANTED_PARTS = 256
+_MOST_RECORDS = 50_000
+_MOST_FILES = 5_000
+_MOST_PARTITIONS = 20_000
+_CHUNK_BITS = 20
+
+
+@dataclass(frozen=True)
+class ReadTask:
+    """One large file, or a run of small ones."""
+
+    number: int
+    files: tuple[InputFile, ...]
+    part_bytes: int
+    partitions: int
+
+
+def partition_count(text_bytes: int) -> int:
+    part_bytes = _part_bytes(text_bytes)
+    return min(math.ceil((text_bytes + 1) / (2 * part_bytes)), _MOST_PARTITIONS)
+
+
+def _part_bytes(text_bytes: int) -> int:
+    """Small parts keep a laptop's cores level; large ones keep a large corpus in few files."""
+    part_bytes = _SMALLEST_PART
+    while part_bytes * _WANTED_PARTS < text_bytes and 2 * part_bytes <= _LARGEST_PART:
+        part_bytes *= 2
+    return part_bytes
+
+
+def plan_reading(files: Sequence[InputFile]) -> list[ReadTask]:
+    total = sum(file.estimated_text_bytes for file in files)
+    groups: list[list[InputFile]] = []
+    size = 0
+    for file in files:
+        if not groups or size + file.estimated_text_bytes > _part_bytes(total) or len(groups[-1]) == _MOST_FILES:
+            groups.append([])
+            size = 0
+        groups[-1].append(file)
+        size += file.estimated_text_bytes
+    return [
+        ReadTask(number, tuple(group), _part_bytes(total), partition_count(total))
+        for number, group in enumerate(groups)
+    ]
+
+
+def read_task(task: ReadTask, folder: str, settings: InputSettings) -> list[Part]:
+    """A gzip file cannot be split, so one worker reads it and cuts it into parts for the others."""
+    digest = digest_of(tsheg.__version__, task.files, task.part_bytes, settings)
+    finished = f"{folder}/tasks/{digest}.json"
+
+    def stage(chunk: int, rows: list[dict]) -> Part:
+        part = Part(task.number << _CHUNK_BITS | chunk, folder, digest, task.partitions)
+        return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else ()))
+
+    if count := storage.read_if_there(finished):
+        return [stage(chunk, []) for chunk in range(json.loads(count))]
+    parts = [stage(chunk, rows) for chunk, rows in enumerate(_chunks(task, settings))]
+    storage.write(finished, json.dumps(len(parts)).encode())
+    return parts
+
+
+def _chunks(task: ReadTask, settings: InputSettings) -> Iterator[list[dict]]:
+    rows: list[dict] = []
+    size = 0
+    for file in task.files:
+        source = file.source
+        for record in read_records(file, settings):
+            if size >= task.part_bytes or len(rows) == _MOST_RECORDS:
+                yield rows
+                rows, size = [], 0
+            rows.append(vars(record) | {"source": source})
+            size += len(record.text.encode())
+    yield rows
+
+
+def _to_result(rows: list[dict], files: Sequence[InputFile]) -> Result:
+    counts = {"records": sum(row["unit"] == "document" for row in rows)}
+    return {"records": pa.Table.from_pylist(rows, RECORDS)}, {"counts": counts, "inputs": describe_inputs(files)}
+
+
+def describe_inputs(files: Sequence[InputFile]) -> list[dict]:
+    return [{"source": file.source, "bytes": file.size, "version": file.version} for file in files]
+
+
+@dataclass(eq=False, repr=False)
+class ReadRecords(Stage):
+    """Start a pipeline from files, folders, globs or URLs. Every later stage keeps its tables under `folder`."""
+
+    inputs: Sequence[str]
+    folder: str
+    settings: InputSettings = field(default_factory=InputSettings)
+    exclude: str | None = None
+    """A folder to leave out: the output, should it lie among the inputs."""
+
+    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        folder = storage.absolute(self.folder)
+        return (
+            begin
+            | beam.Create([[storage.absolute(path) for path in self.inputs]])
+            | "List" >> beam.Map(list_inputs, self.exclude or folder)
+            | "Plan" >> beam.FlatMap(plan_reading)
+            | "SpreadFiles" >> Spread()
+            | "Read" >> beam.FlatMap(read_task, folder, self.settings)
+            | "SpreadParts" >> Spread()
+        )
+
+
+class Spread(beam.PTransform):
+    """Deal numbered elements to the workers. Unlike Reshuffle's random keys, theirs survive a retry."""
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        keyed = elements | beam.Map(lambda element: (element.number, element)).with_output_types(tuple[int, object])
+        return keyed | beam.GroupByKey() | beam.FlatMapTuple(lambda _, group: group)

@@ -1,0 +1,47 @@
+"""The sentences of a built corpus as parts, so that it can be mined again."""
+
+from dataclasses import dataclass
+
+import apache_beam as beam
+
+from tsheg.formats import storage
+from tsheg.formats.corpus import SENTENCES, table_files
+from tsheg.formats.listing import InputFile, list_inputs
+from tsheg.transforms.parts import Part, Result, Stage, digest_of
+from tsheg.transforms.read import Spread, describe_inputs, partition_count
+
+
+@dataclass(eq=False, repr=False)
+class ReadSentences(Stage):
+    corpus: str
+    folder: str
+
+    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        return (
+            begin
+            | beam.Create([storage.absolute(self.corpus)])
+            | beam.FlatMap(_list_parts, storage.absolute(self.folder))
+            | Spread()
+            | beam.Map(_copy_sentences)
+        )
+
+
+def sentence_files(corpus: str) -> list[InputFile]:
+    return list_inputs(table_files(corpus, "sentences"))
+
+
+def _list_parts(corpus: str, folder: str) -> list[Part]:
+    files = sentence_files(corpus)
+    partitions = partition_count(sum(file.estimated_text_bytes for file in files))
+    return [
+        Part(number, folder, digest_of(file), partitions, {"sentences": file.path}) for number, file in enumerate(files)
+    ]
+
+
+def _copy_sentences(part: Part) -> Part:
+    def copy() -> Result:
+        sentences = part.read("sentences", SENTENCES.names)
+        inputs = describe_inputs(list_inputs([part.files["sentences"]]))
+        return {"sentences": sentences}, {"counts": {"sentences": len(sentences)}, "inputs": inputs}
+
+    return part.advance("read", None, copy)
