@@ -23,7 +23,8 @@ class InputSettings(Section):
 
 class FilterSettings(Section):
     min_length: Count = 10
-    min_script_share: Share = 0.5
+    min_script_share: Share = 0.35
+    max_rival_ratio: Annotated[float, Field(ge=1)] = 1.5
     min_well_formed_share: Share = 0.75
     max_repetition: Share = 0.7
     max_mojibake_share: Share = 0.02

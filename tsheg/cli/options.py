@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-Language = Annotated[str, typer.Option(metavar="CODE", help="The text's language: bo.")]
+Language = Annotated[str, typer.Option(metavar="CODE", help="The text's language: bo, th, en, de, ro or tr.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu or cuda. auto takes a GPU if there is one.")]
 Model = Annotated[
     str | None, typer.Option(metavar="DIR", help="A folder from `tsheg train`, in place of the shipped model.")

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,6 +28,11 @@ Start = Annotated[
 _NO_LICENCE = "Not stated."
 
 
+class Method(StrEnum):
+    bilstm = "bilstm"
+    maxent = "maxent"
+
+
 @app.command()
 def boundaries(
     files: Files,
@@ -37,6 +43,10 @@ def boundaries(
         list[str] | None, typer.Option(metavar="FILE", help="Plain text or JSON Lines to pretrain and distil on.")
     ] = None,
     epochs: Epochs = 6,
+    reading_epochs: Annotated[float, typer.Option(min=0, help="The teachers' passes over --unlabelled.")] = 2,
+    distilling_epochs: Annotated[int, typer.Option(min=1, help="The student's passes over its candidates.")] = 8,
+    method: Annotated[Method, typer.Option(help="maxent is Wang et al.'s classifier, for Thai.")] = Method.bilstm,
+    threshold: Annotated[float, typer.Option(min=0, max=1, help="The default threshold, stored in the model.")] = 0.5,
     seed: Seed = 0,
     device: Device = "auto",
     data_note: DataNote = None,
@@ -45,7 +55,8 @@ def boundaries(
 ) -> None:
     """Train the sentence splitter."""
     from tsheg.formats.lines import read_texts
-    from tsheg.models.boundaries.labelled import read_labelled
+    from tsheg.models.boundaries import thai_maxent
+    from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
     from tsheg.models.boundaries.network import BoundaryNetwork
     from tsheg.models.boundaries.scoring import choose_device
     from tsheg.models.boundaries.training import Recipe, train
@@ -53,14 +64,18 @@ def boundaries(
     from tsheg.text.languages import get_language
 
     _check_free(output, overwrite)
-    script, recipe = get_language(language), Recipe(epochs, seed, device=choose_device(device))
-    base = _load_start(BOUNDARIES, language, start)
+    script, base = get_language(language), _load_start(BOUNDARIES, language, start)
     examples = [example for path in files for example in read_labelled(path)]
+    provenance = _provenance([*files, *(unlabelled or [])], data_note, licence, base)
+    if method is Method.maxent:
+        if language != "th" or start or unlabelled:
+            raise UsageError("--method maxent is for --language th, without --from or --unlabelled")
+        _save(thai_maxent.train(*labelled_windows(examples, script), threshold, provenance), output)
+        return
     texts = [text for path in unlabelled or [] for text in read_texts(path)]
+    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, device=choose_device(device))
     network = train(examples, script, recipe, texts, base and BoundaryNetwork.from_folder(base, dropout=0.1))
-    _save(
-        network.to_folder(language, 0.5, _provenance([*files, *(unlabelled or [])], data_note, licence, base)), output
-    )
+    _save(network.to_folder(language, threshold, provenance), output)
 
 
 @app.command()
@@ -100,8 +115,9 @@ def mwes(
 ) -> None:
     """Train the expression model's tables, its score, or both. What is not trained is the shipped model's."""
     from tsheg.models.folder import MWES
+    from tsheg.models.mwe.labels import read_labels
     from tsheg.models.mwe.mining import corpus_candidates
-    from tsheg.models.mwe.training import read_labels, train, train_tables
+    from tsheg.models.mwe.training import train, train_tables
     from tsheg.models.words.segmented import read_segmented
     from tsheg.settings import Settings
     from tsheg.text.languages import get_language

@@ -14,6 +14,8 @@ SKETCH_SIZE = 32
 _MIN_SKETCH_AGREEMENT = 0.4
 _LEADERS = 4
 _BLOCK = 4096
+# Stubs written from one template differ by a name alone, so a shorter text may have less of its own.
+_SHORT_TEXT = 200
 
 
 def short_shingles(words: np.ndarray, size: int) -> np.ndarray:
@@ -67,7 +69,7 @@ def copy_similarity(copy: np.ndarray, original: np.ndarray, size: int, settings:
     own_opening = in_step[0] if len(in_step) else len(copy)
     is_copy = (
         similarity >= settings.min_similarity
-        and own_share <= settings.max_own_share
+        and own_share <= settings.max_own_share * min(len(copy) / _SHORT_TEXT, 1)
         and own_opening <= settings.max_own_opening
     )
     return similarity if is_copy else None

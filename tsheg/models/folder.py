@@ -15,7 +15,13 @@ from tsheg.formats import storage
 FORMAT_VERSION = 1
 BOUNDARIES, WORDS, MWES = "boundaries", "words", "mwes"
 SHIPPED = Path(__file__).parent / "weights"
+SHIPPED_PREFIX = "shipped:"
 SETTINGS, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
+
+
+def is_available(task: str, language: str, path: str | None) -> bool:
+    """Only Tibetan has shipped models of words and expressions."""
+    return bool(path) or (SHIPPED / f"{task}-{language}").is_dir()
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,9 @@ class ModelFolder:
 
     @classmethod
     def open(cls, path: str) -> "ModelFolder":
+        """`path` may also be `shipped:` and the name of a shipped model."""
+        if path.startswith(SHIPPED_PREFIX):
+            path = str(SHIPPED / path.removeprefix(SHIPPED_PREFIX))
         try:
             header = json.loads(storage.read(f"{path}/{SETTINGS}"))
             if header["format_version"] > FORMAT_VERSION:

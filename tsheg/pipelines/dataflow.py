@@ -20,6 +20,7 @@ from apache_beam.options.pipeline_options import (
 import tsheg
 from tsheg.errors import UsageError
 from tsheg.formats import storage
+from tsheg.models.folder import SHIPPED_PREFIX
 from tsheg.pipelines.job import Job
 
 _GPU = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"
@@ -41,7 +42,8 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
     if not cloud.project or not cloud.region:
         raise UsageError("Dataflow needs --project and --region")
     if not is_detached(options):
-        for path in filter(storage.is_local, [*job.inputs, job.output, *filter(None, job.model_paths().values())]):
+        models = [path for path in job.model_paths().values() if path and not path.startswith(SHIPPED_PREFIX)]
+        for path in filter(storage.is_local, [*job.inputs, job.output, *models]):
             raise UsageError(f"{path}: Dataflow's workers cannot reach a local path; use a gs:// one")
     if not cloud.temp_location:
         if not job.output.startswith("gs://"):

@@ -15,7 +15,7 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
 from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.urls import redact
-from tsheg.models.folder import BOUNDARIES, MWES, WORDS, ModelFolder
+from tsheg.models.folder import BOUNDARIES, MWES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
 from tsheg.settings import Settings, load_settings
 from tsheg.text.languages import get_language
 from tsheg.transforms.read_corpus import sentence_files
@@ -63,7 +63,7 @@ class Job:
             paths[MWES] = settings.mwes.model
             if settings.mwes.granularity == "word" and not settings.words.segmented:
                 paths[WORDS] = settings.words.model
-        return paths
+        return {task: path for task, path in paths.items() if is_available(task, settings.language, path)}
 
     def recipe(self) -> dict[str, Any]:
         """With the inputs, all that decides the rows: the manifest's account of the job."""
@@ -118,7 +118,11 @@ def plan_job(
     configured = load_settings(config, overrides)
     chosen = {section: getattr(configured, section).model for section in _MODEL_SECTIONS.values()}
     chosen |= {_MODEL_SECTIONS[ModelFolder.open(path).task]: path for path in models}
-    overrides = overrides | {f"{section}.model": path and storage.absolute(path) for section, path in chosen.items()}
+    overrides = overrides | {
+        f"{section}.model": path if path.startswith(SHIPPED_PREFIX) else storage.absolute(path)
+        for section, path in chosen.items()
+        if path
+    }
 
     built = read_manifest(paths[0]) if command == "mine" and len(paths) == 1 else None
     if built and not overrides.get("language"):

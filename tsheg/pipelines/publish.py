@@ -27,7 +27,9 @@ class Publish(Stage):
     job: Job
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | beam.Map(lambda part: (0, part)) | beam.GroupByKey() | beam.Values() | beam.Map(_publish, self.job)
+        return (
+            parts | beam.Map(lambda part: (0, part)) | beam.GroupByKey() | beam.Values() | beam.Map(_publish, self.job)
+        )
 
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
@@ -112,7 +114,7 @@ def _manifest(job: Job, summary: Summary, files: list[str]) -> dict[str, Any]:
 def _why_empty(summary: Summary, job: Job) -> str:
     reasons = summary.tallies["rejected_documents"]
     causes = [f"{row['source']}: {row['detail']}" for _, row in summary.samples.get("damaged", [])[:3]]
-    if reasons["wrong_script"] > reasons.total() / 2:
+    if reasons["wrong_script"] + reasons["wrong_language"] > reasons.total() / 2:
         causes.append(f"the crawl is not in {get_language(job.settings.language).name}; set --language")
     if reasons:
         causes.append("rejected: " + ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()))

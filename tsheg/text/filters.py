@@ -8,6 +8,7 @@ import numpy as np
 
 from tsheg.settings import FilterSettings
 from tsheg.text.language import Kind, Language
+from tsheg.text.languages import LANGUAGES
 from tsheg.text.tokens import Tokens, shingles
 
 _REPEAT_LENGTH = 8
@@ -27,6 +28,8 @@ class Document:
     well_formed_words: int
     native_letters: int
     foreign_letters: int
+    function_words: dict[str, int]
+    """For each language of the same script, how many words are its closed-class ones. The document's own is first."""
 
 
 Rejection = tuple[str, str]
@@ -56,6 +59,14 @@ def wrong_script(document: Document, settings: FilterSettings) -> Rejection | No
     return None
 
 
+def wrong_language(document: Document, settings: FilterSettings) -> Rejection | None:
+    (_, own), *rivals = document.function_words.items()
+    for name, count in sorted(rivals, key=lambda rival: -rival[1]):
+        if count > settings.max_rival_ratio * own + 2:
+            return "wrong_language", f"it reads as {name}"
+    return None
+
+
 def too_short(document: Document, settings: FilterSettings) -> Rejection | None:
     return ("too_short", f"length {len(document.words)}") if len(document.words) < settings.min_length else None
 
@@ -73,7 +84,16 @@ def repetitive(document: Document, settings: FilterSettings) -> Rejection | None
 
 
 # Causes before symptoms: garbled text is also in the wrong script.
-FILTERS: Sequence[Filter] = (empty, mojibake, legacy_encoding, wrong_script, too_short, malformed_syllables, repetitive)
+FILTERS: Sequence[Filter] = (
+    empty,
+    mojibake,
+    legacy_encoding,
+    wrong_script,
+    wrong_language,
+    too_short,
+    malformed_syllables,
+    repetitive,
+)
 
 
 def measure(texts: Sequence[str], tokens: Tokens, language: Language) -> Iterator[Document]:
@@ -85,9 +105,12 @@ def measure(texts: Sequence[str], tokens: Tokens, language: Language) -> Iterato
         letters * is_native,
         letters * (tokens.kinds == Kind.FOREIGN),
     ]
+    rivals = [other for other in LANGUAGES.values() if other.script == language.script and other is not language]
+    counts += [tokens.by_key(other.word_classes.__contains__, bool) for other in (language, *rivals)]
+    names = [other.name for other in (language, *rivals)]
     totals = np.column_stack([tokens.sum_by_text(values) for values in counts]).tolist()
     for text, words, row in zip(texts, tokens.words_by_text(), totals, strict=True):
-        yield Document(text, words, *row)
+        yield Document(text, words, row[0], row[1], row[2], row[3], dict(zip(names, row[4:], strict=True)))
 
 
 def first_rejection(document: Document, settings: FilterSettings) -> Rejection | None:

@@ -44,10 +44,13 @@ def classify_words(**classes: str) -> dict[str, int]:
 class Language:
     code: str
     name: str
+    script: str
     tokenise: Callable[[str], list[str]]
     """Tokens with their trailing space, whose lengths tile a text that starts with a line break."""
     describe: Callable[[str], tuple[Kind, str]]
     """A token's kind and its key, which spelling and spacing variants share."""
+    traits: Callable[[str, str], list[str]]
+    """What else of a spelling and its key the boundary model should see, such as its case."""
     normalise: Callable[[str], str]
     is_well_formed: Callable[[str], bool]
     """Whether the key of a native token can be a real syllable or word."""

@@ -118,8 +118,10 @@ def is_well_formed(syllable: str) -> bool:
 TIBETAN = Language(
     code="bo",
     name="Tibetan",
+    script="Tibetan",
     tokenise=tokenise,
     describe=describe,
+    traits=lambda spelling, key: [],
     normalise=normalise,
     is_well_formed=is_well_formed,
     shingle_size=3,

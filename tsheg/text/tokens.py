@@ -39,6 +39,7 @@ def _describe(language: Language, spelling: str) -> tuple[Kind, str, int]:
 class Tokens:
     """Each text's tokens follow a BREAK of their own, and one more BREAK ends the batch."""
 
+    language: Language
     spellings: list[str]
     keys: list[str]
     """The key of each spelling."""
@@ -58,6 +59,7 @@ class Tokens:
         ]
         kinds, keys, hashes = zip(*(_describe(language, spelling) for spelling in index), strict=True)
         return cls(
+            language=language,
             spellings=list(index),
             keys=list(keys),
             spelling_kinds=np.array(kinds, np.int8),

@@ -48,7 +48,13 @@ def _surviving_paragraphs(part: Part) -> pa.Table:
 
 
 def _send_counts(part: Part) -> Iterator[Letter]:
-    grouped = _surviving_paragraphs(part).group_by("key", use_threads=False).aggregate([("row", "count_distinct")])
+    paragraphs = _surviving_paragraphs(part)
+    # A section number or a row of stars is common, but it is the author's.
+    grouped = (
+        paragraphs.filter(paragraphs["has_letters"])
+        .group_by("key", use_threads=False)
+        .aggregate([("row", "count_distinct")])
+    )
     counts = pa.table({"key": grouped["key"], "documents": grouped["row_count_distinct"]})
     counts = counts.append_column("part", pa.array(np.full(len(counts), part.number)))
     return by_key("counts", counts, counts["key"].to_numpy(), part.partitions)

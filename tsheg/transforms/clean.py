@@ -91,6 +91,10 @@ def _paragraphs(tokens: Tokens, rows: np.ndarray) -> pa.Table:
     breaks = np.flatnonzero(tokens.kinds == Kind.BREAK)
     words, edges = tokens.hashes[tokens.is_word], running_total(tokens.is_word)[breaks]
     keys = [stable_hash(words[start:end].tobytes()) for start, end in itertools.pairwise(edges.tolist())]
-    return pa.table(
-        {"row": rows[tokens.text_of(breaks[:-1])], "key": np.array(keys, np.uint64), "length": np.diff(edges)}
-    )
+    columns = {
+        "row": rows[tokens.text_of(breaks[:-1])],
+        "key": np.array(keys, np.uint64),
+        "length": np.diff(edges),
+        "has_letters": np.diff(running_total(tokens.kinds >= Kind.FOREIGN)[breaks]) > 0,
+    }
+    return pa.table(columns)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tsheg.formats import storage
 from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SPANS
-from tsheg.models.folder import MWES, ModelFolder
+from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.judge import Judge, rank
 from tsheg.models.mwe.mining import lowest_frequency, min_frequency, suffix_rows
@@ -94,7 +94,7 @@ def _count(settings: ExpressionSettings, inbox: Inbox) -> Iterator[Letter]:
 def _judge(language: str, settings: ExpressionSettings, part: Part, inbox: Inbox) -> Part:
     if "counted" not in inbox:
         return part
-    model = ModelFolder.load(MWES, language, settings.model)
+    model = ModelFolder.load(MWES, language, settings.model) if is_available(MWES, language, settings.model) else None
     names, totals = part.read("names")["name"].to_pylist(), Totals.from_table(part.read("totals"))
     judged = Judge(model, settings).judge(Candidates(inbox["counted"], names, totals, get_language(language)))
     judged = judged.sort_by([("text", "ascending"), ("frequency", "descending"), ("score", "descending")])

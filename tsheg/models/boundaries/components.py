@@ -1,17 +1,17 @@
 """A token as a bag of its components (code points), so that unseen syllables have a meaning too."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from tsheg.text.language import Kind
+from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, stable_hash
 
-BAG_SIZE = 9
+BAG_SIZE = 11
 
 
 @lru_cache(maxsize=1 << 16)
-def _bag(kind: int, key: str) -> tuple[int, ...]:
+def _bag(language: Language, kind: int, key: str, spelling: str) -> tuple[int, ...]:
     if kind == Kind.NUMBER:
         parts = [f"digits {min(len(key), 5)}", f"plain {key.isdigit()}"]
     elif kind == Kind.FOREIGN:
@@ -20,12 +20,15 @@ def _bag(kind: int, key: str) -> tuple[int, ...]:
         parts = [f"whole {key}"]
         parts += [f"first {key[:size]}" for size in (1, 2, 3, 4) if size <= len(key)]
         parts += [f"last {key[-size:]}" for size in (1, 2, 3) if size <= len(key)]
-    hashes = [stable_hash(part) for part in [f"kind {kind}", *parts]]
+    hashes = [stable_hash(part) for part in [f"kind {kind}", *parts, *language.traits(spelling, key)]]
     return (*hashes, *[0] * (BAG_SIZE - len(hashes)))
 
 
 def _bags(tokens: Tokens) -> np.ndarray:
-    return np.array(list(map(_bag, tokens.spelling_kinds.tolist(), tokens.keys)), np.uint64)
+    return np.array(
+        list(map(partial(_bag, tokens.language), tokens.spelling_kinds.tolist(), tokens.keys, tokens.spellings)),
+        np.uint64,
+    )
 
 
 def common_components(tokens: Tokens, limit: int) -> np.ndarray:

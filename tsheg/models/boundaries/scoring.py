@@ -1,5 +1,7 @@
 """Running the network over many windows, on the CPU or a GPU."""
 
+import copy
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,9 +10,12 @@ from tsheg.errors import TshegError, UsageError
 from tsheg.models.boundaries.components import component_rows
 from tsheg.models.boundaries.network import BoundaryNetwork
 from tsheg.models.boundaries.windows import Windows
+from tsheg.models.folder import ModelFolder
 
 # Small enough for the CPU's cache; large enough to fill a GPU.
 _BATCH_SIZES = {"cpu": 512, "cuda": 32_768}
+# Devices and batch sizes round differently, but by less than this.
+_RESCORE_WITHIN = 0.01
 
 
 def choose_device(name: str) -> str:
@@ -53,3 +58,23 @@ def window_logits(
 def _send(array: np.ndarray, device: torch.device) -> Tensor:
     tensor = torch.from_numpy(array)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+class NetworkScorer:
+    def __init__(self, model: ModelFolder, device: str) -> None:
+        self._network = BoundaryNetwork.from_folder(model)
+        self._exact_network = copy.deepcopy(self._network).double()
+        if choose_device(device) == "cuda":
+            self._network.to("cuda", torch.half)
+
+    def probabilities(self, windows: Windows, threshold: float) -> np.ndarray:
+        probabilities = torch.sigmoid(window_logits(self._network, windows)).double().numpy()
+        close = np.flatnonzero(np.abs(probabilities - threshold) < _RESCORE_WITHIN)
+        probabilities[close] = self.exact(windows, close)
+        return probabilities
+
+    def exact(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
+        """On the CPU, in double precision."""
+        if not len(rows):
+            return np.empty(0)
+        return torch.sigmoid(window_logits(self._exact_network, windows, rows)).numpy().round(10)

@@ -1,45 +1,43 @@
 """Cutting texts into sentences."""
 
-import copy
 import itertools
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
-import torch
 
-from tsheg.models.boundaries.network import BoundaryNetwork
-from tsheg.models.boundaries.scoring import choose_device, window_logits
+from tsheg.models.boundaries.scoring import NetworkScorer
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.text.language import Kind
 from tsheg.text.languages import get_language
 from tsheg.text.tokens import Tokens, cut
 
-# Devices and batch sizes round differently, but by less than this.
-_RESCORE_WITHIN = 0.01
+
+class Scorer(Protocol):
+    def probabilities(self, windows: Windows, threshold: float) -> np.ndarray: ...
+
+    def exact(self, windows: Windows, rows: np.ndarray) -> np.ndarray: ...
+
+
+def _scorer(model: ModelFolder, device: str) -> Scorer:
+    if model.settings.get("method") == "maxent":
+        from tsheg.models.boundaries.thai_maxent import MaxentScorer
+
+        return MaxentScorer(model)
+    return NetworkScorer(model, device)
 
 
 class Splitter:
     def __init__(self, model: ModelFolder, device: str = "auto") -> None:
         self.language = get_language(model.language)
         self.threshold: float = model.settings["threshold"]
-        self._network = BoundaryNetwork.from_folder(model)
-        self._exact_network = copy.deepcopy(self._network).double()
-        if choose_device(device) == "cuda":
-            self._network.to("cuda", torch.half)
+        self._scorer = _scorer(model, device)
 
     def probabilities(self, windows: Windows, threshold: float | None = None) -> np.ndarray:
         """The probability of a sentence end at each candidate. Its side of the threshold is the same on any device."""
-        probabilities = torch.sigmoid(window_logits(self._network, windows)).double().numpy()
-        close = np.abs(probabilities - (self.threshold if threshold is None else threshold)) < _RESCORE_WITHIN
-        probabilities[close] = self._exact_probabilities(windows, np.flatnonzero(close))
-        return probabilities
-
-    def _exact_probabilities(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
-        if not len(rows):
-            return np.empty(0)
-        return torch.sigmoid(window_logits(self._exact_network, windows, rows)).numpy().round(10)
+        return self._scorer.probabilities(windows, self.threshold if threshold is None else threshold)
 
     def ends(
         self, texts: Sequence[str], threshold: float | None = None, max_length: int | None = None
@@ -63,7 +61,7 @@ class Splitter:
         if max_length:
             sentences = _long_sentences(tokens.text_of(positions), offsets, is_end, max_length)
             inner = [row for _, first, last in sentences for row in range(first, last)]
-            probabilities[inner] = self._exact_probabilities(windows, order[inner])
+            probabilities[inner] = self._scorer.exact(windows, order[inner])
             for start, first, last in sentences:
                 edges = np.append(start, offsets[first : last + 1])
                 is_end[first + _shorten(edges, probabilities[first:last], max_length)] = True

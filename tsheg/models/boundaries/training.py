@@ -21,7 +21,7 @@ from tsheg.text.tokens import Tokens
 log = logging.getLogger(__name__)
 
 TEACHER = Shape(left=20, right=12, embedding=96, hidden=192, components=16_000)
-DROPOUT = 0.3
+DROPOUT = 0.35
 _PREDICTED_KEYS = 1500
 _READING_LENGTH = 48
 
@@ -30,9 +30,9 @@ _READING_LENGTH = 48
 class Recipe:
     epochs: int = 6
     seed: int = 0
-    teachers: int = 4
     reading_epochs: float = 2.0
     distilling_epochs: int = 8
+    teachers: int = 4
     device: str = "cpu"
 
 
@@ -140,6 +140,8 @@ def _optimise(
     optimiser = torch.optim.AdamW(parameters, rate, weight_decay=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 50, 1 - step / steps))
     recent = []
+    # Vanishing gradients would otherwise slow an LSTM several times over.
+    torch.set_flush_denormal(True)
     for step in range(steps):
         optimiser.zero_grad()
         value = loss(step)
@@ -151,3 +153,4 @@ def _optimise(
         if (step + 1) * 10 // steps > step * 10 // steps:
             log.info("%s: step %d of %d, loss %.4f", name, step + 1, steps, np.mean(recent))
             recent.clear()
+    torch.set_flush_denormal(False)

@@ -48,13 +48,14 @@ class Windows:
         around = np.clip(around, first[:, None], last[:, None])
         landmarks = around[:, [1, 2, 2, 2, 4, 4, 4, 5]] + np.array([-1, -1, 0, 1, -2, -1, 0, -1])
 
-        straight_quotes = running_total(tokens.by_key(lambda key: key == '"', bool))
-        in_straight_quotes = (straight_quotes[positions] - straight_quotes[first]) % 2 == 1
-        closes_quote = in_straight_quotes & (straight_quotes[positions + 2] > straight_quotes[positions + 1])
-        # An unmatched quote upsets that count, but one that touches the mark and not the next word closes anyway.
+        straight_quotes = running_total(tokens.by_key(lambda key: key.count('"'), np.int32))
+        in_straight_quotes = (straight_quotes[positions + 1] - straight_quotes[first]) % 2 == 1
+        quote_follows = tokens.by_key(lambda key: key == '"', bool)[positions + 1]
+        closes_quote = in_straight_quotes & quote_follows
+        # An unmatched quote upsets that count, so where only one side of a quote has a space, that places the cut.
         is_spaced = tokens.by_spelling(lambda spelling: spelling[-1].isspace(), bool)
-        touches = (straight_quotes[positions + 2] > straight_quotes[positions + 1]) & ~is_spaced[positions]
-        takes_quote = closes_quote | (touches & is_spaced[positions + 1])
+        is_lopsided = is_spaced[positions] != is_spaced[positions + 1]
+        takes_quote = np.where(is_lopsided, quote_follows & is_spaced[positions + 1], closes_quote)
         words_ahead = words_before[last] - words_before[positions]
         measures = np.column_stack(
             [

@@ -7,11 +7,13 @@ import pyarrow.compute as pc
 from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SCHEMAS, doc_id
 from tsheg.models.folder import ModelFolder
 from tsheg.models.mwe.candidates import Candidates
-from tsheg.models.mwe.stream import FUSED_MARK, spell
+from tsheg.models.mwe.stream import CLASS_MASK, FUSED_MARK, spell
 from tsheg.models.mwe.tables import HashTable
 from tsheg.settings import ExpressionSettings
+from tsheg.text.language import WordClass
 from tsheg.text.tokens import combine_hashes
 
+THRESHOLD = 0.5
 _CONTEXT = [f"{side}_{statistic}" for statistic in ("variety", "entropy") for side in ("left", "right", "pair")]
 
 
@@ -23,11 +25,22 @@ def learned_score(weights: dict[str, np.ndarray], features: np.ndarray) -> np.nd
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def _untrained_score(candidates: Candidates) -> np.ndarray:
+    """For a language without labels: words that hold together, between free contexts, with content at both ends."""
+    frequency = candidates.column("frequency")
+    cohesion = candidates.over_pairs(candidates.totals.association(*candidates.pairs))["mean"].clip(0, 1)
+    freedom = 1 - np.maximum(candidates.column("left_commonest"), candidates.column("right_commonest")) / frequency
+    is_content = (candidates.words & CLASS_MASK) == WordClass.CONTENT
+    support = candidates.column("documents") / (candidates.column("documents") + 1)
+    return np.sqrt(cohesion * freedom * support) * is_content[candidates.firsts] * is_content[candidates.lasts]
+
+
 class Judge:
-    def __init__(self, model: ModelFolder, settings: ExpressionSettings) -> None:
-        self._model, self._settings = model, settings
-        self.inside_word = HashTable(model.weights["inside_word_keys"], model.weights["inside_word"])
-        self._coupling = HashTable(model.weights["coupling_keys"], model.weights["coupling"])
+    def __init__(self, model: ModelFolder | None, settings: ExpressionSettings) -> None:
+        self._weights, self._settings = model.weights if model else {}, settings
+        self._threshold = THRESHOLD if settings.min_score is None else settings.min_score
+        self.inside_word = HashTable.stored_in(self._weights, "inside_word", (3,))
+        self._coupling = HashTable.stored_in(self._weights, "coupling", ())
 
     def judge(self, candidates: Candidates) -> pa.Table:
         """A row of mwes/ for each candidate, with the first `filter` that it failed, or null."""
@@ -50,11 +63,13 @@ class Judge:
             "documents": statistics["documents"] < settings.min_documents,
         }
         if settings.method == "learned":
-            score = learned_score(self._model.weights, candidates.features(self.inside_word)).round(6)
-            threshold = self._model.settings["threshold"] if settings.min_score is None else settings.min_score
+            if self._weights:
+                score = learned_score(self._weights, candidates.features(self.inside_word)).round(6)
+            else:
+                score = _untrained_score(candidates).round(6)
             # Text that starts with half a syllable cannot be written down, whatever its score.
             failures["fused_start"] = np.array([names[0][0] == FUSED_MARK for names in candidates.names])
-            failures["score"] = score < threshold
+            failures["score"] = score < self._threshold
         else:
             score = np.minimum(statistics["left_variety"], statistics["right_variety"])
             failures |= self._paper_failures(statistics, coupling)

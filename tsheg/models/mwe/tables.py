@@ -35,6 +35,11 @@ class HashTable:
         keys, rows = np.unique((hashes >> np.uint64(32)).astype(np.uint32), return_index=True)
         return cls(keys, values[rows].astype(np.float16))
 
+    @classmethod
+    def stored_in(cls, weights: dict[str, np.ndarray], name: str, row_shape: tuple[int, ...]) -> "HashTable":
+        """An empty table if the model has none."""
+        return cls(weights.get(f"{name}_keys", np.empty(0, np.uint32)), weights.get(name, np.empty((0, *row_shape))))
+
     def get(self, hashes: np.ndarray, defaults: np.ndarray) -> np.ndarray:
         keys = (hashes >> np.uint64(32)).astype(np.uint32)
         found = np.isin(keys, self.keys)

@@ -18,7 +18,6 @@ from tsheg.text.language import Language
 
 log = logging.getLogger(__name__)
 
-THRESHOLD = 0.5
 _NETWORKS, _HIDDEN, _STEPS = 5, 24, 400
 
 
@@ -105,7 +104,7 @@ def train(
     """`base`, with `tables` in place of its own, and with a new score if there are labels."""
     weights = (base.weights if base else {}) | tables
     if labels:
-        examples = Examples.of(corpora, labels, HashTable(weights["inside_word_keys"], weights["inside_word"]))
+        examples = Examples.of(corpora, labels, HashTable.stored_in(weights, "inside_word", (3,)))
         log.info("%d labelled candidates, %d of them expressions", len(examples.labels), examples.labels.sum())
         weights |= fit_score(examples, seed)
-    return ModelFolder(MWES, language.code, {"threshold": THRESHOLD}, weights, provenance)
+    return ModelFolder(MWES, language.code, {}, weights, provenance)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tsheg.models.folder import WORDS, ModelFolder
+from tsheg.models.folder import WORDS, ModelFolder, is_available
 from tsheg.settings import WordSettings
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import cut
@@ -21,10 +21,11 @@ class Cutter:
 
 
 def load_cutter(language: Language, settings: WordSettings, granularity: str = "word") -> Cutter:
-    if granularity == "syllable":
-        return Cutter(partial(_tokens, language))
-    if settings.segmented:
+    if settings.segmented and granularity == "word":
         return Cutter(lambda texts: [_given_words(language, text) for text in texts])
+    # The other languages' tokens are their words.
+    if granularity == "syllable" or not is_available(WORDS, language.code, settings.model):
+        return Cutter(partial(_tokens, language))
     # numba takes a while to import.
     from tsheg.models.words.segmenter import Segmenter
 

@@ -1,0 +1,43 @@
+import os
+
+# Before any library reads them: the tests contact nothing but loopback.
+os.environ.update(
+    HF_HUB_OFFLINE="1",
+    HF_DATASETS_OFFLINE="1",
+    AWS_EC2_METADATA_DISABLED="true",
+    NO_GCE_CHECK="true",
+    OMP_NUM_THREADS="1",
+)
+
+import pytest
+from hypothesis import settings
+from support import DATA, build, messy_crawl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the real data is not here")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def crawl(tmp_path_factory):
+    return messy_crawl(tmp_path_factory.mktemp("crawl"))
+
+
+@pytest.fixture(scope="session")
+def corpus(crawl, tmp_path_factory):
+    """The crawl, built once by one worker."""
+    output = tmp_path_factory.mktemp("built") / "corpus"
+    build(crawl, output)
+    return output
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    """Cut even a test's input into many parts and partitions."""
+    monkeypatch.setattr("tsheg.transforms.read._SMALLEST_PART", 20_000)

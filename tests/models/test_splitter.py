@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import story
+
+import tsheg
+from tsheg.models.boundaries.evaluation import evaluate
+from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
+from tsheg.models.boundaries.network import BoundaryNetwork
+from tsheg.models.boundaries.scoring import window_logits
+from tsheg.models.boundaries.splitter import load_splitter
+from tsheg.models.boundaries.windows import Windows
+from tsheg.models.folder import ModelFolder
+from tsheg.text.languages import LANGUAGES
+from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "གངས་བབས་འདུག ‖ཁོ་ཕྱི་ལ་ཡོད།",
+        "ཤ་དང་། མར་ཉོས་སོང་།",
+        "ཆོས་ཡིན་ནོ། །‖དེ་ནི་མེད་དོ། །",
+        "འདི་རེད། ‖༄༅། །ཉེ་ལམ་གྱི་གནས་ཚུལ།",
+        "མོས་ང་སྨན་པ་ཡིན། ཞེས་ལབ་སོང་།",
+        "ཁོ་ཕྱིན་སོང་།‖ང་ནང་ལ་ཡོད།",
+        "ཁོས་“ང་འགྲོ་གི་ཡིན།” ཞེས་བཤད་སོང་། ‖མོ་བསྡད་འདུག",
+        "༢༠༡༩།༣།༡༠ ཉིན་ཁོ་སླེབས་སོང་།",
+        "ཇ་དང་\n\n‖་་་\r\n‖འོ་མ།\n",
+    ],
+)
+def test_tibetan_boundaries(marked):
+    assert tsheg.split(marked.replace("‖", "")) == marked.split("‖")
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+@given(text=st.text(st.characters(min_codepoint=0xF00, max_codepoint=0xFDA) | st.sampled_from('ག། \n\r"”Aa.?ก\ud800')))
+def test_pieces_join_to_the_text(code, text):
+    pieces = tsheg.split(text, code)
+    assert "".join(pieces) == text
+    assert all(piece and len(piece.strip().splitlines()) <= 1 for piece in pieces)
+
+
+@pytest.mark.parametrize("text", ["", "།།། །", "ཀ" * 1_000_000, " " * 1_000_000, "། " * 200_000], ids=len)
+def test_text_without_a_boundary(text):
+    assert tsheg.split(text) == ([text] if text else [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("། ", "།"), (" ", "\xa0 "), ("ང་།", "ང།"), ("ང་།", "ང༌།"), ("་", "་་"), ("ག ", "ག། "), ("གས་", "ཊ་")],
+)
+def test_spacing_and_spelling_do_not_change_the_probabilities(old, new):
+    text = story(1) + " ཚོགས་པ་དང་། ཁོ་རེད།"
+    plain, variant = (
+        load_splitter().probabilities(Windows.of(Tokens.of([t], TIBETAN))) for t in (text, text.replace(old, new))
+    )
+    assert old in text
+    np.testing.assert_allclose(variant, plain, atol=1e-5)
+
+
+def test_a_batch_gives_each_text_its_own_result():
+    texts = [story(seed) for seed in range(9)] + ["", "ཀ", "“ཀ། ཁ"]
+    assert tsheg.split_batch(texts) == [tsheg.split(text) for text in texts]
+
+
+def test_a_smaller_batch_follows_running_out_of_memory():
+    network = BoundaryNetwork.from_folder(ModelFolder.load("boundaries", "bo"))
+    windows = Windows.of(Tokens.of([story(2, 9)], TIBETAN))
+    expected = window_logits(network, windows)
+
+    def refuse_large_batches(_, inputs):
+        if len(inputs[0]) > 5:
+            raise torch.OutOfMemoryError
+
+    network.register_forward_pre_hook(refuse_large_batches)
+    torch.testing.assert_close(window_logits(network, windows), expected, atol=1e-4, rtol=0)
+
+
+def test_max_length_cuts_at_the_likeliest_candidate():
+    first, second = "ཇ་དང་། མར་ཉོས་སོང་། ", "ཤ་དང་། ཚྭ་ཉོས་སོང་།"
+    assert tsheg.split(first + second, threshold=1) == [first + second]
+    assert tsheg.split(first + second, threshold=1, max_length=25) == [first, second]
+    assert len(tsheg.split(first + second, threshold=1, max_length=5)) == 4
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu_is_an_error():
+    with pytest.raises(tsheg.TshegError, match="no GPU"):
+        tsheg.split("ཀ", device="cuda")
+
+
+def test_accuracy_and_calibration_on_the_dev_set(data):
+    examples = read_labelled(str(data / "sentences/bo/dev.jsonl.gz"))
+    assert evaluate(load_splitter(), examples).f1 >= 97
+    windows, labels = labelled_windows(examples, TIBETAN)
+    probabilities, labels = load_splitter().probabilities(windows)[np.isfinite(labels)], labels[np.isfinite(labels)]
+    gaps = np.bincount((probabilities * 10).astype(int), probabilities - labels)
+    assert np.abs(gaps).sum() / len(labels) < 0.015
+
+
+def test_half_precision_stays_within_the_rescored_band(data):
+    network = BoundaryNetwork.from_folder(ModelFolder.load("boundaries", "bo"))
+    windows, _ = labelled_windows(read_labelled(str(data / "sentences/bo/dev.jsonl.gz")), TIBETAN)
+    full = torch.sigmoid(window_logits(network, windows))
+    assert (torch.sigmoid(window_logits(network.half(), windows)) - full).abs().max() < 0.01

@@ -1,0 +1,125 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+from support import (
+    NO_MWES,
+    ROOT,
+    SAMPLE,
+    all_rows,
+    assert_invariants,
+    build,
+    rows,
+    story,
+    tsheg,
+    write_jsonl,
+    write_texts,
+)
+
+from tsheg.errors import TshegError
+from tsheg.formats.corpus import SCHEMAS
+
+
+def test_the_corpus(corpus):
+    assert_invariants(corpus)
+    assert {path.name for path in corpus.iterdir()} == {
+        *("sentences", "documents", "rejected", "mwes", "manifest.json", "README.md", "report.html")
+    }
+    for path in corpus.glob("*/*.parquet"):
+        assert pq.read_schema(path) == SCHEMAS[path.parent.name]
+    rejected = [row for row in rows(corpus, "rejected") if row["unit"] == "document"]
+    assert [(row["source_id"], row["position"], row["reason"]) for row in rejected] == [
+        ("exact", 1, "duplicate"),
+        ("edited", 2, "near_duplicate"),
+        ("english", 3, "wrong_script"),
+        ("scrap", 4, "too_short"),
+        (None, 5, "invalid_json"),
+    ]
+
+
+def test_rows_do_not_depend_on_parts_or_input_order(crawl, corpus, tmp_path, small_parts):
+    build(sorted(crawl.iterdir(), reverse=True), tmp_path / "out")
+    assert len(list((tmp_path / "out/sentences").iterdir())) > 4
+    assert all_rows(tmp_path / "out") == all_rows(corpus)
+
+
+def test_retried_bundles_double_nothing(crawl, corpus, tmp_path):
+    manifest = build(crawl, tmp_path / "out", beam=["--direct_runner_bundle_repeat=1"])
+    assert all_rows(tmp_path / "out") == all_rows(corpus)
+    assert manifest["counts"] == json.loads((corpus / "manifest.json").read_text())["counts"]
+
+
+def test_many_tiny_files_make_few_parquet_files(tmp_path):
+    for seed in range(300):
+        (tmp_path / f"{seed}.txt").write_text(story(seed, 1, 1))
+    manifest = build(tmp_path, tmp_path / "inside", NO_MWES)
+    assert manifest["counts"]["documents"] == 300 and len(manifest["files"]) <= 5
+    assert build(tmp_path, tmp_path / "inside", NO_MWES) == manifest
+
+
+def test_a_folder_with_something_else_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(TshegError, match="holds other files"):
+        build(SAMPLE, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_changes_are_noticed_and_replacing_leaves_no_old_rows(crawl, corpus, tmp_path):
+    output = shutil.copytree(corpus, tmp_path / "out")
+    assert build(crawl, output)["run_id"] == json.loads((corpus / "manifest.json").read_text())["run_id"]
+    with pytest.raises(TshegError, match="--overwrite"):
+        build(crawl, output, {"filters.min_length": 2})
+    with pytest.raises(TshegError, match="no usable document"):
+        build(write_texts(tmp_path / "empty.jsonl", [""]), output, overwrite=True)
+    assert all_rows(output) == all_rows(corpus)
+    build(SAMPLE, output, NO_MWES, overwrite=True)
+    assert len(rows(output, "documents")) == 9 and not (output / "mwes").exists()
+
+
+def test_a_crawl_in_another_language_is_an_error_that_says_so(tmp_path):
+    with pytest.raises(TshegError, match="not in Thai; set --language"):
+        build(SAMPLE, tmp_path / "out", {"language": "th"})
+    assert not (tmp_path / "out/manifest.json").exists()
+
+
+def test_datasets_reads_the_splits(crawl, tmp_path):
+    from datasets import load_dataset
+
+    build(crawl, tmp_path / "out", {"validation_share": 0.3})
+    loaded = load_dataset(str(tmp_path / "out"), "sentences", cache_dir=str(tmp_path / "cache"))
+    train, validation = (set(loaded[split]["doc_id"]) for split in ("train", "validation"))
+    assert train.isdisjoint(validation) and len(train | validation) == 60 and 8 < len(validation) < 30
+    mwes = load_dataset(str(tmp_path / "out"), "mwes", split="train", cache_dir=str(tmp_path / "cache"))
+    assert len(mwes) == len(rows(tmp_path / "out", "mwes"))
+
+
+def test_crawled_text_stays_text_in_the_report_and_card(tmp_path):
+    attack = "<script>alert(1)</script>"
+    records = [{"text": story(0), "url": "https://me:hunter2@a.example/"}, {"text": attack}]
+    build(write_jsonl(tmp_path / "<img src=x>.jsonl", records), tmp_path / "out", NO_MWES)
+    report, card = ((tmp_path / "out" / name).read_text() for name in ("report.html", "README.md"))
+    assert "&lt;script&gt;" in report and "<script" not in report + card and "<img" not in report + card
+    assert rows(tmp_path / "out", "documents")[0]["url"] == "https://a.example/"
+
+
+def test_the_examples_run(corpus, tmp_path):
+    def run(name, *arguments):
+        command = [sys.executable, ROOT / "examples" / name, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env=environment).stdout
+
+    environment = os.environ | {"HF_HOME": str(tmp_path / "cache")}
+    assert run("own_pipeline.py", SAMPLE, tmp_path / "work").strip() in SAMPLE.read_text()
+    losses = [float(line.split()[-1]) for line in run("pretrain.py", corpus, tmp_path / "model").splitlines()]
+    assert losses[-1] < losses[0] and (tmp_path / "model/tokenizer.json").exists()
+
+
+def test_the_real_news(data, tmp_path):
+    result = tsheg("build", data / "news", "--output", tmp_path / "out")
+    assert result.returncode == 0, result.stderr
+    assert_invariants(tmp_path / "out")
+    counts = json.loads((tmp_path / "out/manifest.json").read_text())["counts"]
+    assert counts["records"] == 7262 and counts["documents"] > 7100 and counts["mwes"] > 5000

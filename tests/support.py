@@ -1,0 +1,129 @@
+"""Invented Tibetan text, and short ways to run the product."""
+
+import gzip
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("TSHEG_DATA") or ROOT.parent / "shared" / "data")
+SAMPLE = ROOT / "examples" / "sample.jsonl"
+TSHEG = [sys.executable, "-m", "tsheg"]
+FOOTER = "དྲ་ཚིགས་འདིའི་པར་དབང་ཉར་ཡོད་པས་ཆོག་མཆན་མེད་པར་བཤུ་མི་ཆོག"
+
+_WHEN = ["ཁ་སང་", "དེ་རིང་", "ན་ནིང་", "ཉེ་ལམ་", "ཞོགས་པར་", "དགོང་མོ་", "དབྱར་ཁར་", "དགུན་ཁར་"]
+_WHO = ["དགེ་རྒན་གྱིས་", "སྨན་པས་", "འབྲོག་པས་", "ཞིང་པས་", "སློབ་ཕྲུག་གིས་", "ཚོང་པས་", "གངས་རི་ཞིབ་འཇུག་ཁང་གིས་"]
+_WHAT = ["དཔེ་དེབ་", "ཡི་གེ་", "ཁང་པ་", "ཟམ་པ་", "སྨན་", "རི་མོ་", "འཕྲུལ་འཁོར་", "ལོ་ཏོག་"]
+_VERBS = ["ཉོས", "བཟོས", "བཙོངས", "བསྐྱལ", "བསྡུས", "བཙལ"]
+_ENDINGS = ["་སོང་།", "་འདུག", "་པ་རེད།", "་ཡོད།"]
+_SYLLABLES = [a + b + c for a in "ཀཁཅཆཇཉཏཐདནཔཕབམཙཚཞཟཡལཧ" for b in ("", "ི", "ུ", "ེ", "ོ") for c in "ངནམལ"]
+
+
+def sentence(generator):
+    def name():
+        return "".join(f"{syllable}་" for syllable in generator.choices(_SYLLABLES, k=3))
+
+    pick = generator.choice
+    return f"{pick(_WHEN)}{name()}ནས་{pick(_WHO)}{name()}ལ་{pick(_WHAT)}{pick(_VERBS)}{pick(_ENDINGS)}"
+
+
+def story(seed, paragraphs=3, sentences=5):
+    generator = random.Random(seed)
+    return "\n".join(" ".join(sentence(generator) for _ in range(sentences)) for _ in range(paragraphs))
+
+
+def edit(text, share, seed=0):
+    """Replace that share of the syllables."""
+    generator = random.Random(seed)
+    syllables = text.split("་")
+    plain = [at for at, syllable in enumerate(syllables) if not set(syllable) & set("། \n")]
+    for at in generator.sample(plain, max(1, round(share * len(syllables)))):
+        syllables[at] = generator.choice([other for other in _SYLLABLES[:9] if other != syllables[at]])
+    return "་".join(syllables)
+
+
+def write_jsonl(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    content = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+    path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
+    return path
+
+
+def write_texts(path, texts):
+    return write_jsonl(path, [{"id": str(number), "text": text} for number, text in enumerate(texts)])
+
+
+def messy_crawl(folder, stories=60):
+    """Stories over a footer, with one exact copy, one edited copy, English, a scrap and a broken line."""
+    rows = [{"id": f"s{seed}", "text": f"{story(seed)}\n{FOOTER}"} for seed in range(stories)]
+    write_jsonl(folder / "a.jsonl.gz", rows[::2])
+    write_jsonl(folder / "b.jsonl", rows[1::2])
+    extras = {
+        "exact": rows[0]["text"].replace("\n", " ").replace("ང་།", "ང།"),
+        "edited": edit(story(1), 0.01),
+        "english": "Nothing on this page is written in the language that was asked for, so it has to go.",
+        "scrap": "བཀྲ་ཤིས།",
+    }
+    path = write_jsonl(folder / "c.jsonl", [{"id": name, "text": text} for name, text in extras.items()])
+    path.write_text(path.read_text() + "{not json\n")
+    return folder
+
+
+def tsheg(*arguments, stdin="", **options):
+    """The command in a process of its own."""
+    return subprocess.run([*TSHEG, *map(str, arguments)], input=stdin, capture_output=True, text=True, **options)
+
+
+def build(inputs, output, settings=None, command="build", overwrite=False, models=(), beam=()):
+    """The job in this process. `settings` are like {"mwes.enabled": False}."""
+    from tsheg.pipelines.job import plan_job
+    from tsheg.pipelines.options import parse_beam_options
+    from tsheg.pipelines.run import run
+
+    paths = list(map(str, inputs if isinstance(inputs, list) else [inputs]))
+    job = plan_job(command, paths, str(output), None, settings or {}, list(map(str, models)), "cpu", overwrite)
+    return run(job, parse_beam_options(beam)[0], workers=1)
+
+
+NO_MWES = {"mwes.enabled": False}
+
+
+def rows(corpus, table):
+    return pq.read_table(corpus / table).to_pylist()
+
+
+def all_rows(corpus, without=()):
+    """Every table, in a form that compares equal across runs. Probabilities may differ a little."""
+    tables = {}
+    for table in sorted(path.name for path in corpus.iterdir() if path.is_dir() and path.name != "_staging"):
+        dropped = {"end_probability", *without}
+        tables[table] = [{key: row[key] for key in row if key not in dropped} for row in rows(corpus, table)]
+    return tables
+
+
+def assert_invariants(corpus):
+    counts = json.loads((corpus / "manifest.json").read_text())["counts"]
+    documents = {row["doc_id"]: row["text"] for row in rows(corpus, "documents")}
+    rejected = [row for row in rows(corpus, "rejected") if row["unit"] == "document"]
+    assert counts["records"] == len(documents) + len(rejected)
+    assert all(row["duplicate_of"] in documents for row in rejected if row["duplicate_of"])
+    assert not documents.keys() & {row["doc_id"] for row in rejected}
+    paragraphs = {}
+    indexes = dict.fromkeys(documents, 0)
+    for row in rows(corpus, "sentences"):
+        assert row["text"] == row["text"].strip() and len(row["text"].splitlines()) == 1
+        assert row["index"] == indexes[row["doc_id"]]
+        indexes[row["doc_id"]] += 1
+        key = row["doc_id"], row["paragraph"]
+        paragraphs[key] = paragraphs.get(key, "") + row["text"].replace(" ", "")
+    assert paragraphs == {
+        (doc_id, number): paragraph.replace(" ", "")
+        for doc_id, text in documents.items()
+        for number, paragraph in enumerate(text.split("\n"))
+    }
+    assert counts["sentences"] == sum(indexes.values())

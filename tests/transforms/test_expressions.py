@@ -1,0 +1,46 @@
+import pytest
+from support import SAMPLE, all_rows, build, rows, write_texts
+
+INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
+
+
+def test_the_sample_gives_its_terms_and_no_pieces(tmp_path):
+    build(SAMPLE, tmp_path / "out", {"mwes.keep_discarded": True, "mwes.mark_spans": True})
+    expressions = {row["text"]: row for row in rows(tmp_path / "out", "mwes")}
+    assert {INSTITUTE, "སྲོལ་རྒྱུན་རིག་གནས"} <= expressions.keys()
+    assert not any(text != INSTITUTE and text in INSTITUTE for text in expressions)
+    assert (expressions[INSTITUTE]["frequency"], expressions[INSTITUTE]["documents"]) == (4, 4)
+
+    sentences = {(row["doc_id"], row["index"]): row for row in rows(tmp_path / "out", "sentences")}
+    for text, row in expressions.items():
+        assert all(text in sentences[example["doc_id"], example["index"]]["text"] for example in row["examples"])
+    marked = [row["text"][span["start"] : span["end"]] for row in sentences.values() for span in row["mwes"]]
+    assert set(marked) == expressions.keys() and marked.count(INSTITUTE) == 4
+    assert "score" in {row["filter"] for row in rows(tmp_path / "out", "mwes_discarded")}
+
+
+def test_mining_a_corpus_or_its_crawl_gives_the_builds_expressions(crawl, corpus, tmp_path, small_parts):
+    build(corpus, tmp_path / "a", command="mine")
+    build(crawl, tmp_path / "b", command="mine")
+    assert all_rows(tmp_path / "a") == {"mwes": rows(corpus, "mwes")}
+    assert rows(tmp_path / "b", "mwes") == rows(corpus, "mwes") != []
+
+
+@pytest.mark.parametrize("granularity", ["word", "syllable"])
+def test_the_papers_filters(crawl, tmp_path, granularity):
+    settings = {"method": "paper", "granularity": granularity, "rank_by": "frequency", "keep_discarded": True}
+    build(crawl, tmp_path / "out", {f"mwes.{name}": value for name, value in settings.items()}, "mine")
+    kept = rows(tmp_path / "out", "mwes")
+    assert kept and [row["frequency"] for row in kept] == sorted((row["frequency"] for row in kept), reverse=True)
+    assert not any(row["words"][-1] in ("ནས", "གིས") for row in kept)
+    assert {"substring", "context", "inside_word"} <= {
+        row["filter"] for row in rows(tmp_path / "out", "mwes_discarded")
+    }
+
+
+def test_segmented_text_keeps_its_words_and_fused_particles_are_joined(tmp_path):
+    texts = [f"{word}་ ཁོ་ ཉི་མ འི་ འོད་ཟེར་ {word}་ ལ་ ཕོག་ སོང་། {word}་ རེད།" for word in ("རི", "ཆུ", "ཤིང", "རྡོ")]
+    settings = {"words.segmented": True, "mwes.min_score": 0}
+    build(write_texts(tmp_path / "in.jsonl", texts), tmp_path / "out", settings, "mine")
+    words = {row["text"]: row["words"] for row in rows(tmp_path / "out", "mwes")}
+    assert words["ཁོ་ཉི་མའི་འོད་ཟེར"] == ["ཁོ", "ཉི་མ", "འི", "འོད་ཟེར"]
