@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from role_splits import write_role_files
+
 from tsheg.cli import main
 from tsheg.formats.lines import json_rows
 from tsheg.models.folder import SHIPPED
@@ -24,6 +26,10 @@ HERE = Path(__file__).resolve().parent
 NANHAI = "Esukhia's Nanhai corpus"
 NANHAI_LICENCE = "Nanhai is CC BY 4.0; its citation file says CC BY-NC."
 WEB_TEXT = "The web text has no stated licence, and none of it is in the weights."
+MODERN_ROLES = "the modern corpus of Lexicography in Motion (Jamyang Dakpa, Tashi Dhondhup), without every tenth Tibet Times article."
+ROLES_LICENCE = (
+    "Weights: Apache-2.0. The classical corpus is CC BY 4.0; the modern labels are MIT, over publishers' text."
+)
 Recipe = tuple[list[str], str, str]
 """The arguments of `tsheg train`, and the card's notes on data and licence. Recipes run in a folder with `data`."""
 
@@ -143,10 +149,32 @@ def thai_boundaries(method: str) -> Recipe:
     )
 
 
+def tibetan_tags() -> Recipe:
+    write_role_files(Path("data"), Path())
+    return (
+        ["pos", "tags.train.txt", "modern.train.conllu"],
+        "Nine tenths of the pages of the SOAS classical corpus, tagged by the Tibetan in Digital Communication "
+        f"project, and the tagged words of {MODERN_ROLES}",
+        ROLES_LICENCE,
+    )
+
+
+def tibetan_roles() -> Recipe:
+    write_role_files(Path("data"), Path())
+    return (
+        ["roles", "classical.train.conllu", "modern.train.conllu"],
+        "Nine tenths of the labelled pages of the classical corpus of Lexicography in Motion (Samyo Rode, Nikolai "
+        f"Solmsdorf), and {MODERN_ROLES}",
+        ROLES_LICENCE,
+    )
+
+
 RECIPES: dict[str, Callable[[], Recipe]] = {
     "boundaries-bo": tibetan_boundaries,
     "words-bo": tibetan_words,
     "mwes-bo": tibetan_expressions,
+    "pos-bo": tibetan_tags,
+    "roles-bo": tibetan_roles,
     **{f"boundaries-{code}": partial(european_boundaries, code) for code in ("en", "de", "ro", "tr")},
     "boundaries-th": partial(thai_boundaries, "bilstm"),
     "boundaries-th-maxent": partial(thai_boundaries, "maxent"),

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tsheg.models.roles.labeller import Chunk
 
 
 def split(
@@ -44,3 +48,10 @@ def words_batch(
     from tsheg.models.words.segmenter import load_segmenter
 
     return load_segmenter(model and str(model), tuple(user_words)).words(texts)
+
+
+def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chunk"]:
+    """Return the chunks of Tibetan `text`: `start`, `end`, `role`, and `predicate`, an offset inside their verb."""
+    from tsheg.models.roles.labeller import load_labeller
+
+    return load_labeller(tuple(map(str, models))).label([text])[0]

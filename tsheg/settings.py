@@ -86,6 +86,12 @@ class ExpressionSettings(Section):
     paper: PaperSettings = PaperSettings()
 
 
+class RoleSettings(Section):
+    enabled: bool = False
+    model: str | None = None
+    pos_model: str | None = None
+
+
 class Settings(Section):
     language: str = "bo"
     validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.01
@@ -96,6 +102,7 @@ class Settings(Section):
     sentences: SentenceSettings = SentenceSettings()
     words: WordSettings = WordSettings()
     mwes: ExpressionSettings = ExpressionSettings()
+    roles: RoleSettings = RoleSettings()
 
 
 def load_settings(config: str | None, overrides: dict[str, Any]) -> Settings:

@@ -21,6 +21,7 @@ app.command(context_settings=_FOR_BEAM)(corpus.mine)
 app.command()(corpus.export)
 app.command()(text.split)
 app.command()(text.words)
+app.command()(text.roles)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tsheg.cli.options import Device, MaxLength, Threshold, WordList, read_word_list
+from tsheg.cli.options import Device, MaxLength, Models, Threshold, WordList, read_word_list
 from tsheg.errors import UsageError
 
 Inputs = Annotated[
@@ -18,9 +18,6 @@ Language = Annotated[str | None, typer.Option(metavar="CODE", help="The crawl's 
 Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: every core]")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings in TOML; see docs/settings.md.")]
 TextField = Annotated[str | None, typer.Option(metavar="PATH", help="The field with the text, such as data.body.")]
-Models = Annotated[
-    list[str] | None, typer.Option("--model", metavar="DIR", help="A folder from `tsheg train`. May be repeated.")
-]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another corpus in the output folder.")]
 Segmented = Annotated[bool, typer.Option("--segmented", help="The text has spaces between its words already.")]
 KeepDiscarded = Annotated[
@@ -42,6 +39,7 @@ def build(
     max_length: MaxLength = None,
     no_mwes: Annotated[bool, typer.Option("--no-mwes", help="Mine no expressions.")] = False,
     mark_mwes: Annotated[bool, typer.Option("--mark-mwes", help="Add the expressions' spans to sentences/.")] = False,
+    roles: Annotated[bool, typer.Option("--roles", help="Label Tibetan semantic roles, in roles/.")] = False,
     keep_discarded: KeepDiscarded = False,
     word_list: WordList = None,
     segmented: Segmented = False,
@@ -54,6 +52,7 @@ def build(
         "sentences.max_length": max_length,
         "mwes.enabled": False if no_mwes else None,
         "mwes.mark_spans": mark_mwes or None,
+        "roles.enabled": roles or None,
     }
     _run("build", inputs, output, config, overrides, models, workers, device, overwrite)
 
@@ -74,7 +73,7 @@ def mine(
 ) -> None:
     """Mine only the expressions, from a built corpus or from a crawl."""
     overrides = _overrides(language, text_field, word_list, segmented, keep_discarded)
-    overrides |= {"mwes.enabled": True, "mwes.mark_spans": False}
+    overrides |= {"mwes.enabled": True, "mwes.mark_spans": False, "roles.enabled": False}
     _run("mine", inputs, output, config, overrides, models, workers, device, overwrite)
 
 
@@ -121,6 +120,7 @@ def _summary(manifest: dict[str, Any], output: str, seconds: float) -> str:
 
     counts = manifest["counts"]
     names = {"records": "records read", "documents": "documents", "sentences": "sentences", "mwes": "expressions"}
+    names["roles"] = "chunks with roles"
     lines = [f"{counts[key]:>11,} {name}" for key, name in names.items() if key in counts]
     for unit, reasons in manifest["rejected"].items():
         if reasons:

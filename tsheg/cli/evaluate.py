@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tsheg.cli.options import Device, Files, Language, Model, Threshold
+from tsheg.cli.options import Device, Files, Language, Model, Models, Threshold
 
 if TYPE_CHECKING:
     from tsheg.models.scores import Scores
@@ -60,3 +60,40 @@ def mwes(
     found = {phrase_key(text) for table in read_tables(corpus, "mwes") for text in table["text"].to_pylist()}
     for path in files:
         _report(path, score_phrases(found, read_labels(path)), as_json)
+
+
+@app.command()
+def pos(
+    files: Files,
+    raw: Annotated[bool, typer.Option("--raw", help="Tag the segmenter's words, not the file's.")] = False,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score parts of speech, leaving out punctuation. F1 is the accuracy."""
+    from tsheg.models.roles.annotated import read_annotated
+    from tsheg.models.roles.labeller import load_labeller
+    from tsheg.models.roles.tagger import evaluate
+
+    labeller = load_labeller(tuple(models or []))
+    for path in files:
+        _report(path, evaluate(labeller.tagger, read_annotated(path), labeller.segmenter if raw else None), as_json)
+
+
+@app.command()
+def roles(
+    files: Files,
+    gold_tags: Annotated[bool, typer.Option("--gold-tags", help="Start from the file's words and tags.")] = False,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score all roles, and subjects and objects alone."""
+    from tsheg.models.roles import evaluation
+    from tsheg.models.roles.annotated import read_annotated
+    from tsheg.models.roles.labeller import load_labeller
+
+    labeller = load_labeller(tuple(models or []))
+    for path in files:
+        examples = [example for example in read_annotated(path) if example.arcs]
+        chunks = evaluation.label_examples(labeller, examples, gold_tags)
+        _report(f"{path}, all roles", evaluation.scores(evaluation.match_roles(labeller, examples, chunks)), as_json)
+        _report(f"{path}, subjects and objects", evaluation.scores(evaluation.match_core(examples, chunks)), as_json)

@@ -9,6 +9,9 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu or cuda. au
 Model = Annotated[
     str | None, typer.Option(metavar="DIR", help="A folder from `tsheg train`, in place of the shipped model.")
 ]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", metavar="DIR", help="A folder from `tsheg train`. May be repeated.")
+]
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="The probability from which a candidate ends a sentence.")
 ]

@@ -1,13 +1,14 @@
-"""`split` and `words`: text in, pieces out."""
+"""`split`, `words` and `roles`: text in, pieces out."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from tsheg.cli.options import Device, Language, MaxLength, Model, Threshold, WordList, read_word_list
+from tsheg.cli.options import Device, Language, MaxLength, Model, Models, Threshold, WordList, read_word_list
 
 File = Annotated[str, typer.Argument(help="A text file, or - for standard input.")]
 JsonLines = Annotated[bool, typer.Option("--jsonl", help='Read rows of {"text": ...} and write a row for each.')]
@@ -27,17 +28,49 @@ def split(
     from tsheg.models.boundaries.splitter import load_splitter
 
     splitter = load_splitter(language, model, device)
-    for sentences in _results(file, jsonl, lambda texts: splitter.split(texts, threshold, max_length)):
+    for _, sentences in _results(file, jsonl, lambda texts: splitter.split(texts, threshold, max_length)):
         # A blank line stays one: it may part two documents.
         _write({"sentences": sentences} if jsonl else "\n".join(map(str.strip, sentences)))
 
 
-def words(file: File = "-", jsonl: JsonLines = False, model: Model = None, word_list: WordList = None) -> None:
+def words(
+    file: File = "-",
+    jsonl: JsonLines = False,
+    pos: Annotated[bool, typer.Option("--pos", help="Add each word's part of speech.")] = False,
+    models: Models = None,
+    word_list: WordList = None,
+) -> None:
     """Write each line of Tibetan with spaces between its words."""
-    from tsheg.models.words.segmenter import load_segmenter
+    from tsheg.models.folder import POS, WORDS, models_for
+    from tsheg.models.roles.tagger import Tagger
+    from tsheg.models.words.segmenter import Segmenter
 
-    for pieces in _results(file, jsonl, load_segmenter(model, read_word_list(word_list)).words):
-        _write({"words": pieces} if jsonl else " ".join(filter(None, map(str.strip, pieces))))
+    folders = models_for((WORDS, POS) if pos else (WORDS,), "bo", models or [])
+    tagger = Tagger(folders[POS]) if pos else None
+    for _, pieces in _results(file, jsonl, Segmenter(folders[WORDS], read_word_list(word_list)).words):
+        tags = tagger.tags(pieces) if tagger else []
+        if jsonl:
+            _write({"words": pieces, "tags": tags} if pos else {"words": pieces})
+        else:
+            labels = [f"/{tag}" for tag in tags] or [""] * len(pieces)
+            _write(
+                " ".join(piece.strip() + label for piece, label in zip(pieces, labels, strict=True) if piece.strip())
+            )
+
+
+def roles(file: File = "-", jsonl: JsonLines = False, models: Models = None) -> None:
+    """Write each line of Tibetan with its chunks as [chunk]ROLE→verb."""
+    from tsheg.models.roles.labeller import load_labeller
+
+    for text, chunks in _results(file, jsonl, load_labeller(tuple(models or [])).label):
+        marked, done = [], 0
+        for chunk in chunks:
+            verb = re.split("[་༌།\\s]", text[chunk["predicate"] :][:20])[0]
+            marked.append(
+                f"{text[done : chunk['start']]}[{text[chunk['start'] : chunk['end']]}]{chunk['role']}→{verb} "
+            )
+            done = chunk["end"]
+        _write({"chunks": chunks} if jsonl else "".join([*marked, text[done:]]).strip())
 
 
 def _text_of(row: dict[str, Any]) -> str:
@@ -47,7 +80,7 @@ def _text_of(row: dict[str, Any]) -> str:
 
 
 def _results(file: str, jsonl: bool, process: Callable[[Sequence[str]], Sequence[Any]]) -> Iterator[Any]:
-    """One result for each line or row, worked out in batches unless someone is typing."""
+    """Each line or row with its result, worked out in batches unless someone is typing."""
     from tsheg.formats.lines import json_rows, text_lines
 
     limit = 0 if file == "-" and sys.stdin.isatty() else _BATCH_CHARACTERS
@@ -56,10 +89,10 @@ def _results(file: str, jsonl: bool, process: Callable[[Sequence[str]], Sequence
         batch.append(text)
         size += len(text) + 1
         if size > limit:
-            yield from process(batch)
+            yield from zip(batch, process(batch), strict=True)
             sys.stdout.buffer.flush()
             batch, size = [], 0
-    yield from process(batch)
+    yield from zip(batch, process(batch), strict=True)
 
 
 def _write(result: str | dict[str, Any]) -> None:

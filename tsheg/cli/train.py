@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tsheg.cli.options import Device, Files, Language
+from tsheg.cli.options import Device, Files, Language, Models
 from tsheg.errors import TshegError, UsageError
 
 if TYPE_CHECKING:
@@ -132,6 +132,50 @@ def mwes(
     corpora = [corpus_candidates(path, script, Settings()) for path in corpus or []]
     provenance = _provenance([*(segmented or []), *(labels or [])], data_note, licence, base)
     _save(train(base, train_tables(lines, script) if lines else {}, corpora, known, script, provenance, seed), output)
+
+
+@app.command()
+def pos(
+    files: Files,
+    output: Output,
+    models: Models = None,
+    data_note: DataNote = None,
+    licence: Licence = _NO_LICENCE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the Tibetan part-of-speech tagger."""
+    from tsheg.models.folder import WORDS, models_for
+    from tsheg.models.roles.annotated import read_annotated
+    from tsheg.models.roles.tagger import train
+    from tsheg.models.words.segmenter import Segmenter
+
+    _check_free(output, overwrite)
+    examples = [example for path in files for example in read_annotated(path)]
+    segmenter = Segmenter(models_for((WORDS,), "bo", models or [])[WORDS])
+    _save(train(examples, segmenter, _provenance(files, data_note, licence)), output)
+
+
+@app.command()
+def roles(
+    files: Files,
+    output: Output,
+    models: Models = None,
+    data_note: DataNote = None,
+    licence: Licence = _NO_LICENCE,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train the Tibetan role labeller."""
+    from tsheg.models.folder import POS, WORDS, models_for
+    from tsheg.models.roles.annotated import read_annotated
+    from tsheg.models.roles.tagger import Tagger
+    from tsheg.models.roles.training import train, training_frames
+    from tsheg.models.words.segmenter import Segmenter
+
+    _check_free(output, overwrite)
+    examples = [example for path in files for example in read_annotated(path)]
+    folders = models_for((WORDS, POS), "bo", models or [])
+    frames = training_frames(examples, Segmenter(folders[WORDS]), Tagger(folders[POS]))
+    _save(train(frames, _provenance(files, data_note, licence)), output)
 
 
 def _check_free(output: Path, overwrite: bool) -> None:

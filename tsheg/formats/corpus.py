@@ -41,11 +41,17 @@ EXPRESSIONS = pa.schema(
     + [(name, pa.float32()) for name in ("initial_probability", "final_probability")]
     + [("examples", pa.list_(pa.struct({"doc_id": _STRINGS, "index": pa.int32()})))]
 )
+SEMANTIC_ROLES = pa.schema(
+    [("doc_id", _STRINGS)]
+    + [(name, pa.int32()) for name in ("index", "start", "end")]
+    + [("role", _STRINGS), ("predicate", pa.int32()), ("text", _STRINGS)]
+)
 DISCARDED_BY = "filter"
 SCHEMAS = {
     "sentences": SENTENCES,
     "documents": DOCUMENTS,
     "rejected": REJECTED,
+    "roles": SEMANTIC_ROLES,
     "mwes": EXPRESSIONS,
     "mwes_discarded": EXPRESSIONS.append(pa.field(DISCARDED_BY, _STRINGS)),
 }

@@ -13,6 +13,7 @@ from tsheg.text.unicode import tidy
 _WHOLE_PAGE = re.compile(r"<(?:html|body|nav|article|main)[\s>]", re.IGNORECASE)
 _HTML_BLOCKS = {"p", "div", "br", "li", "tr", "blockquote", "figcaption", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HTML_BLOCKS | {"lb", "head", "item", "row", "quote"}
+_INLINE = {"a", "b", "i", "u", "em", "strong", "span", "font", "sup", "sub", "img"}
 _CELLS = {"td", "th", "cell"}
 # XML trees cannot hold these.
 _CONTROLS = re.compile(
@@ -48,6 +49,8 @@ def extract_article(page: str) -> Article:
     for table in tree.xpath("//table[.//br or .//p or .//div or .//table]"):
         for element in list(table.iter("table", "tbody", "tr", "td", "th")):
             element.tag = "div"
+    for block in tree.xpath("//div[br] | //article[br] | //section[br] | //main[br] | //body[br]"):
+        _wrap_loose_lines(block)
     found: Any = trafilatura.bare_extraction(
         tree,
         fast=True,
@@ -60,6 +63,21 @@ def extract_article(page: str) -> Article:
         return Article("")
     text = tidy(_paragraphs(found.body))
     return Article(text.removeprefix(tidy(found.title or "") + "\n"), found.title, found.date, found.url)
+
+
+def _wrap_loose_lines(block: Any) -> None:
+    """Put the text between line breaks into paragraphs, as trafilatura drops text that stands in none."""
+    children, line = list(block), lxml.html.Element("p")
+    line.text, block.text = block.text, None
+    block.append(line)
+    for child in children:
+        if child.tag in _INLINE:
+            line.append(child)
+        else:
+            block.append(child)
+            line = lxml.html.Element("p")
+            line.text, child.tail = child.tail, None
+            block.append(line)
 
 
 def _paragraphs(root: Any) -> str:

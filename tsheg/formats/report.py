@@ -23,7 +23,8 @@ _TEMPLATES.filters["thousands"] = "{:,}".format
 def render_card(manifest: dict[str, Any]) -> str:
     """Its front matter is what `datasets.load_dataset` reads. It names only files that have rows."""
     counts = manifest["counts"]
-    is_empty = {"mwes": not counts.get("mwes"), "rejected": not any(manifest["rejected"].values())}
+    is_empty = {name: not counts.get(name) for name in ("mwes", "roles")}
+    is_empty["rejected"] = not any(manifest["rejected"].values())
     configs: dict[str, dict[str, str]] = {}
     for name in manifest["files"]:
         table, prefix = name.rpartition("-")[0].split("/")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from tsheg.errors import TshegError
 from tsheg.formats import storage
 
 FORMAT_VERSION = 1
-BOUNDARIES, WORDS, MWES = "boundaries", "words", "mwes"
+BOUNDARIES, WORDS, MWES, POS, ROLES = "boundaries", "words", "mwes", "pos", "roles"
 SHIPPED = Path(__file__).parent / "weights"
 SHIPPED_PREFIX = "shipped:"
 SETTINGS, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
@@ -92,3 +93,11 @@ class ModelFolder:
             f"## Licence\n\n{self.provenance.licence}\n\n"
             f"## Command\n\n```\n{self.provenance.command}\n```\n"
         )
+
+
+def models_for(tasks: Sequence[str], language: str, paths: Sequence[str]) -> dict[str, ModelFolder]:
+    """A model for each task: the one among `paths`, or else the shipped one."""
+    given = {ModelFolder.open(path).task: path for path in paths}
+    for task in given.keys() - set(tasks):
+        raise TshegError(f"{given[task]}: a model of {task}, not of {' or '.join(tasks)}")
+    return {task: ModelFolder.load(task, language, given.get(task)) for task in tasks}

@@ -1,6 +1,7 @@
 """What a Dataflow launch needs beyond a project, a region and a bucket."""
 
 import importlib.metadata
+import logging
 import os
 import tempfile
 import zipfile
@@ -22,6 +23,8 @@ from tsheg.errors import UsageError
 from tsheg.formats import storage
 from tsheg.models.folder import SHIPPED_PREFIX
 from tsheg.pipelines.job import Job
+
+log = logging.getLogger(__name__)
 
 _GPU = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"
 _GPU_MACHINE = "g2-standard-4"
@@ -49,6 +52,9 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
         if not job.output.startswith("gs://"):
             raise UsageError("Dataflow needs a gs:// --output or --temp_location")
         cloud.temp_location = f"gs://{job.output.split('/')[2]}/tsheg-temp"
+    if cloud.staging_location and storage.is_local(cloud.staging_location):
+        # Beam would retry for hours rather than create it.
+        os.makedirs(cloud.staging_location, exist_ok=True)
     cloud.job_name = cloud.job_name or f"tsheg-{job.command}-{job.run_id[:12]}"
     worker.max_num_workers = worker.max_num_workers or workers
     worker.disk_size_gb = worker.disk_size_gb or _DISK_GB
@@ -60,6 +66,8 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
         service_options = cloud.dataflow_service_options or []
         if not any(option.startswith("worker_accelerator") for option in service_options):
             cloud.dataflow_service_options = [*service_options, _GPU]
+        if not worker.sdk_container_image:
+            log.warning("GPU workers need a CUDA image: pass --sdk_container_image (see docs/dataflow.md)")
         # One process, and so one copy of the model, for each GPU.
         debug.add_experiment("no_use_multiple_sdk_containers")
 

@@ -1,6 +1,7 @@
 """One run of `build` or `mine`: what it reads, what it writes, and its stages in order."""
 
 import json
+import operator
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,12 +16,18 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
 from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.urls import redact
-from tsheg.models.folder import BOUNDARIES, MWES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
+from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
 from tsheg.settings import Settings, load_settings
 from tsheg.text.languages import get_language
 from tsheg.transforms.read_corpus import sentence_files
 
-_MODEL_SECTIONS = {BOUNDARIES: "sentences", WORDS: "words", MWES: "mwes"}
+_MODEL_SETTINGS = {
+    BOUNDARIES: "sentences.model",
+    WORDS: "words.model",
+    MWES: "mwes.model",
+    POS: "roles.pos_model",
+    ROLES: "roles.model",
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class Job:
             "sentences": self.command == "build",
             "documents": self.command == "build",
             "rejected": not self.from_corpus,
+            "roles": self.settings.roles.enabled,
             "mwes": mwes.enabled,
             "mwes_discarded": mwes.enabled and mwes.keep_discarded,
         }
@@ -63,6 +71,8 @@ class Job:
             paths[MWES] = settings.mwes.model
             if settings.mwes.granularity == "word" and not settings.words.segmented:
                 paths[WORDS] = settings.words.model
+        if settings.roles.enabled:
+            paths |= {WORDS: settings.words.model, POS: settings.roles.pos_model, ROLES: settings.roles.model}
         return {task: path for task, path in paths.items() if is_available(task, settings.language, path)}
 
     def recipe(self) -> dict[str, Any]:
@@ -91,6 +101,8 @@ class Job:
                 | transforms.SelectDocuments(language)
                 | transforms.SplitSentences(language, settings.sentences, self.device)
             )
+        if settings.roles.enabled:
+            parts |= transforms.LabelRoles(settings.roles, settings.words)
         if settings.mwes.enabled:
             parts |= transforms.SegmentWords(language, settings.words, settings.mwes.granularity)
             parts |= transforms.MineExpressions(language, settings.mwes)
@@ -116,11 +128,11 @@ def plan_job(
         raise UsageError(f"unknown device {device!r}; choose from auto, cpu, cuda")
     paths = tuple(map(storage.absolute, inputs))
     configured = load_settings(config, overrides)
-    chosen = {section: getattr(configured, section).model for section in _MODEL_SECTIONS.values()}
-    chosen |= {_MODEL_SECTIONS[ModelFolder.open(path).task]: path for path in models}
+    chosen = {name: operator.attrgetter(name)(configured) for name in _MODEL_SETTINGS.values()}
+    chosen |= {_MODEL_SETTINGS[ModelFolder.open(path).task]: path for path in models}
     overrides = overrides | {
-        f"{section}.model": path if path.startswith(SHIPPED_PREFIX) else storage.absolute(path)
-        for section, path in chosen.items()
+        name: path if path.startswith(SHIPPED_PREFIX) else storage.absolute(path)
+        for name, path in chosen.items()
         if path
     }
 
@@ -129,4 +141,6 @@ def plan_job(
         overrides["language"] = built["settings"]["language"]
     settings = load_settings(config, overrides)
     get_language(settings.language)
+    if settings.roles.enabled and settings.language != "bo":
+        raise UsageError("semantic roles are for Tibetan only")
     return Job(command, paths, storage.absolute(output), settings, built is not None, device, overwrite)

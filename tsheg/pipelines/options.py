@@ -6,6 +6,7 @@ from typing import NoReturn
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, _BeamArgumentParser
 
 from tsheg.errors import UsageError
+from tsheg.pipelines import flink  # noqa: F401 (declares options)
 
 _LOCAL_RUNNERS = ("direct", "fnapi", "switchingdirect", "bundlebaseddirect")
 

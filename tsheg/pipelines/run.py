@@ -19,7 +19,7 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
 from tsheg.formats.listing import InputFile
 from tsheg.formats.urls import redact
-from tsheg.pipelines import dataflow
+from tsheg.pipelines import dataflow, flink
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
 from tsheg.pipelines.local import run_locally, usable_cores
@@ -49,6 +49,8 @@ def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[
                 _submit(job, options)
                 return None
             return _run_and_wait(job, options, workers)
+    if runner == "flink":
+        flink.configure(options, workers)
     if runner == "local" and job.device == "cuda":
         from tsheg.models.boundaries.scoring import choose_device
 

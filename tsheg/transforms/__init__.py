@@ -8,6 +8,7 @@ from tsheg.transforms.expressions import MineExpressions
 from tsheg.transforms.parts import LoadTables, Part
 from tsheg.transforms.read import ReadRecords
 from tsheg.transforms.read_corpus import ReadSentences
+from tsheg.transforms.roles import LabelRoles
 from tsheg.transforms.sentences import SplitSentences
 from tsheg.transforms.words import SegmentWords
 from tsheg.transforms.write import AssignSplits
@@ -17,6 +18,7 @@ __all__ = [
     "CleanDocuments",
     "Deduplicate",
     "FindBoilerplate",
+    "LabelRoles",
     "LoadTables",
     "MineExpressions",
     "Part",

@@ -1,0 +1,29 @@
+# The worker image for Flink and Dataflow, and the Flex Template's launcher. From the repository's root:
+#   docker build -f infra/Dockerfile -t tsheg:cpu .
+#   docker build -f infra/Dockerfile -t tsheg:cuda --build-arg TORCH=cu128 .
+ARG BEAM=2.79.0
+FROM apache/beam_python3.11_sdk:${BEAM} AS beam
+FROM gcr.io/dataflow-templates-base/python311-template-launcher-base AS launcher
+
+FROM python:3.11-slim-bookworm
+ARG BEAM
+# cpu, or a CUDA build of torch, which brings its own CUDA libraries.
+ARG TORCH=cpu
+# Java runs Beam's job server when this image submits a job to Flink.
+RUN apt-get update && apt-get install -y --no-install-recommends openjdk-17-jre-headless && rm -rf /var/lib/apt/lists/*
+RUN pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}"
+COPY pyproject.toml README.md LICENSE /src/
+COPY tsheg /src/tsheg
+# Segmenting a word compiles the segmenter, so that no worker has to.
+RUN pip install --no-cache-dir "/src[s3,dataflow]" "apache-beam==${BEAM}" && rm -rf /src && echo ཀ | tsheg words
+
+COPY --from=beam /opt/apache/beam /opt/apache/beam
+COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher
+COPY infra/dataflow/launch.py /template/launch.py
+# Dataflow mounts the GPU's driver under /usr/local/nvidia.
+ENV FLEX_TEMPLATE_PYTHON_PY_FILE=/template/launch.py \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
+    RUN_PYTHON_SDK_IN_DEFAULT_ENVIRONMENT=1 \
+    OMP_NUM_THREADS=1 \
+    OPENBLAS_NUM_THREADS=1
+ENTRYPOINT ["/opt/apache/beam/boot"]

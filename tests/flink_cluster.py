@@ -1,0 +1,140 @@
+"""A real Flink cluster on loopback: a job manager, two task managers and a pool of Python workers."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+from support import ROOT
+
+FLINK = "1.19.3"
+CACHE = ROOT / ".cache" / "flink"
+_OPENED = ["lang", "lang.reflect", "net", "io", "nio", "text", "time", "util", "util.concurrent"]
+_JAVA = ["java", *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in _OPENED)]
+# The module's own entry point would listen on every interface. Both task managers call their worker 1-1, so on
+# one machine either would stop the other's; a worker ends anyway when its task manager hangs up.
+_POOL = """
+from apache_beam.portability.api.beam_fn_api_pb2 import StopWorkerResponse
+from apache_beam.runners.worker.worker_pool_main import BeamFnExternalWorkerPoolServicer as Pool
+Pool.StopWorker = lambda *_: StopWorkerResponse()
+Pool.start(use_process=True, port={port}, host="127.0.0.1")[1].wait_for_termination()
+"""
+
+
+def fetch():
+    """Flink's jars, from the package that Flink publishes for Python, and Beam's job server."""
+    libraries, job_server = CACHE / f"apache-flink-libraries-{FLINK}/deps/lib", CACHE / "job-server.jar"
+    if not libraries.exists():
+        download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", f"apache-flink-libraries=={FLINK}"]
+        subprocess.run([*download, "-d", CACHE], check=True)
+        with tarfile.open(next(CACHE.glob("*.tar.gz"))) as archive:
+            archive.extractall(CACHE, [entry for entry in archive if "/deps/lib/" in entry.name], filter="data")
+    if not job_server.exists():
+        pom = ROOT / "infra/flink/job-server/pom.xml"
+        subprocess.run(["mvn", "-B", "-q", "-f", pom, f"-Dtarget={CACHE}", "package"], check=True)
+    return libraries, job_server
+
+
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if condition():
+                return
+        time.sleep(0.1)
+    raise TimeoutError(f"not within {seconds} s")
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, {}
+        self.rest, self.pool = _free_port(), _free_port()
+
+    def start(self):
+        libraries, job_server = fetch()
+        settings = {
+            "jobmanager.rpc.address": "127.0.0.1",
+            "jobmanager.rpc.port": _free_port(),
+            "rest.port": self.rest,
+            **dict.fromkeys(["jobmanager.bind-host", "rest.address", "rest.bind-address"], "127.0.0.1"),
+            **dict.fromkeys(["taskmanager.bind-host", "taskmanager.host"], "127.0.0.1"),
+            "io.tmp.dirs": self.folder,
+            "heartbeat.interval": 1000,
+            "heartbeat.timeout": 30_000,
+            # A spare slot each, so that one task manager can finish the job alone.
+            "taskmanager.numberOfTaskSlots": 2,
+            "taskmanager.load-balance.mode": "SLOTS",
+            "taskmanager.cpu.cores": 1,
+            **{f"taskmanager.memory.{name}.size": "512m" for name in ("task.heap", "managed", "jvm-metaspace")},
+            **{f"taskmanager.memory.{name}.size": "256m" for name in ("task.off-heap", "framework.off-heap")},
+            "taskmanager.memory.framework.heap.size": "128m",
+            **{
+                f"taskmanager.memory.{name}.{end}": "256m"
+                for name in ("network", "jvm-overhead")
+                for end in ("min", "max")
+            },
+        }
+        (self.folder / "flink-conf.yaml").write_text("".join(f"{name}: {value}\n" for name, value in settings.items()))
+        java = [*_JAVA, "-Xmx1500m", "-Dlog4j2.level=INFO", "-XX:TieredStopAtLevel=1", "-cp", f"{libraries}/*"]
+        configured = ["--configDir", self.folder]
+        self._spawn(
+            "jobmanager", [*java, "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint", *configured]
+        )
+        for name in ("first", "second"):
+            runner = "org.apache.flink.runtime.taskexecutor.TaskManagerRunner"
+            self._spawn(name, [*java, runner, *configured, f"-Dtaskmanager.resource-id={name}"])
+        self._spawn("pool", [sys.executable, "-c", _POOL.format(port=self.pool)])
+        wait_until(lambda: self.get("overview")["taskmanagers"] == 2)
+        self.options = [
+            *("--runner=FlinkRunner", f"--flink_master=127.0.0.1:{self.rest}", f"--flink_job_server_jar={job_server}"),
+            *("--environment_type=EXTERNAL", f"--environment_config=127.0.0.1:{self.pool}", "--workers=2"),
+        ]
+
+    def _spawn(self, name, command):
+        # The pool starts its workers with the `python` on PATH.
+        environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+        with open(self.folder / f"{name}.log", "wb") as log:
+            self.processes[name] = subprocess.Popen(
+                list(map(str, command)), stdout=log, stderr=log, env=environment, start_new_session=True
+            )
+
+    def get(self, path):
+        with urllib.request.urlopen(f"http://127.0.0.1:{self.rest}/{path}", timeout=30) as response:
+            return json.load(response)
+
+    def last_job(self):
+        return max(self.get("jobs/overview")["jobs"], key=lambda job: job["start-time"])["jid"]
+
+    def hosts_of(self, step):
+        """The task managers that were given rows in the last job's steps with `step` in their name."""
+        job = f"jobs/{self.last_job()}"
+        return {
+            subtask["taskmanager-id"]
+            for vertex in self.get(job)["vertices"]
+            if step in vertex["name"]
+            for subtask in self.get(f"{job}/vertices/{vertex['id']}")["subtasks"]
+            if subtask["metrics"]["read-records"]
+        }
+
+    def kill(self, name):
+        process = self.processes.pop(name)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    def stop(self):
+        for name in list(self.processes):
+            self.kill(name)

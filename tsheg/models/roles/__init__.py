@@ -1,0 +1,1 @@
+"""Tibetan parts of speech and semantic roles (Long and Li 2016)."""

@@ -1,0 +1,62 @@
+"""Transformation-based learning: rules that correct the CRF, learned from its errors on text it has not seen."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tsheg.models.roles.clauses import Clause, coarse, is_verb
+from tsheg.models.roles.features import marker_class
+from tsheg.models.roles.rules import phrase_around
+
+Facts = Mapping[str, str]
+Rule = dict[str, Any]
+"""`from` one relation `to` another, `if` these facts hold; with its `gain` in training."""
+_MIN_GAIN, _MIN_PRECISION, _MOST_RULES = 5, 0.7, 100
+
+
+def facts_of(clause: Clause, head: int, verb: int) -> Facts:
+    phrase = phrase_around(clause, head, verb)
+    return {
+        "marker": marker_class(phrase.marker),
+        "tag": coarse(clause[head].tag),
+        "next": coarse(clause[head + 1].tag),
+        "verb": clause[verb].stem,
+        "gap": str(min(verb - phrase.last - 1, 3)),
+        "verb between": str(any(map(is_verb, clause[head + 1 : verb]))),
+    }
+
+
+def apply(rules: Sequence[Rule], relation: str, facts: Facts) -> str:
+    for rule in rules:
+        if relation == rule["from"] and all(facts[name] == value for name, value in rule["if"].items()):
+            relation = rule["to"]
+    return relation
+
+
+def learn(cases: Sequence[tuple[str, str, Facts]]) -> list[Rule]:
+    """From (guess, truth, facts), take again and again the rule that mends the most beyond what it breaks."""
+    guesses = [guess for guess, _, _ in cases]
+    conditions = [
+        [each for size in (1, 2, 3) for each in itertools.combinations(facts.items(), size)] for _, _, facts in cases
+    ]
+    rules: list[Rule] = []
+    while len(rules) < _MOST_RULES:
+        mended: Counter[tuple] = Counter()
+        broken: Counter[tuple] = Counter()
+        for guess, (_, truth, _), options in zip(guesses, cases, conditions, strict=True):
+            if guess == truth:
+                broken.update((guess, condition) for condition in options)
+            else:
+                mended.update((guess, condition, truth) for condition in options)
+        gains = {
+            rule: count - broken[rule[:2]]
+            for rule, count in mended.items()
+            if count >= _MIN_PRECISION * (count + broken[rule[:2]])
+        }
+        best = max(gains, key=lambda rule: (gains[rule], -len(rule[1])), default=None)
+        if best is None or gains[best] < _MIN_GAIN:
+            break
+        rules.append({"from": best[0], "if": dict(best[1]), "to": best[2], "gain": gains[best]})
+        guesses = [apply(rules[-1:], guess, facts) for guess, (_, _, facts) in zip(guesses, cases, strict=True)]
+    return rules
