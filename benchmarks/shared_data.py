@@ -1,6 +1,8 @@
-"""The data that the benchmarks read: ../shared/data, or the folder in TSHEG_DATA."""
+"""What the benchmarks share. They read ../shared/data, or the folder in TSHEG_DATA."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 from tsheg.formats.lines import json_rows
@@ -14,6 +16,10 @@ def rows(path: Path) -> list[dict]:
 
 def news(pattern: str = "*") -> list[dict]:
     return [row for path in sorted(DATA.glob(f"news/{pattern}.jsonl.gz")) for row in rows(path)]
+
+
+def run_tsheg(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "tsheg", *map(str, arguments)], check=True, capture_output=True)
 
 
 def print_table(header: list[str], body: list[list]) -> None:

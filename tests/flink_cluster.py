@@ -21,9 +21,9 @@ _JAVA = ["java", *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in 
 # The module's own entry point would listen on every interface. Both task managers call their worker 1-1, so on
 # one machine either would stop the other's; a worker ends anyway when its task manager hangs up.
 _POOL = """
-from apache_beam.portability.api.beam_fn_api_pb2 import StopWorkerResponse
+from apache_beam.portability.api import beam_fn_api_pb2
 from apache_beam.runners.worker.worker_pool_main import BeamFnExternalWorkerPoolServicer as Pool
-Pool.StopWorker = lambda *_: StopWorkerResponse()
+Pool.StopWorker = lambda *_: beam_fn_api_pb2.StopWorkerResponse()
 Pool.start(use_process=True, port={port}, host="127.0.0.1")[1].wait_for_termination()
 """
 
@@ -72,6 +72,9 @@ class Cluster:
             **dict.fromkeys(["jobmanager.bind-host", "rest.address", "rest.bind-address"], "127.0.0.1"),
             **dict.fromkeys(["taskmanager.bind-host", "taskmanager.host"], "127.0.0.1"),
             "io.tmp.dirs": self.folder,
+            "restart-strategy.type": "fixed-delay",
+            "restart-strategy.fixed-delay.attempts": 5,
+            "restart-strategy.fixed-delay.delay": "5 s",
             "heartbeat.interval": 1000,
             "heartbeat.timeout": 30_000,
             # A spare slot each, so that one task manager can finish the job alone.

@@ -26,7 +26,10 @@ HERE = Path(__file__).resolve().parent
 NANHAI = "Esukhia's Nanhai corpus"
 NANHAI_LICENCE = "Nanhai is CC BY 4.0; its citation file says CC BY-NC."
 WEB_TEXT = "The web text has no stated licence, and none of it is in the weights."
-MODERN_ROLES = "the modern corpus of Lexicography in Motion (Jamyang Dakpa, Tashi Dhondhup), without every tenth Tibet Times article."
+MODERN_ROLES = (
+    "the modern corpus of Lexicography in Motion (Jamyang Dakpa, Tashi Dhondhup), "
+    "without every tenth Tibet Times article."
+)
 ROLES_LICENCE = (
     "Weights: Apache-2.0. The classical corpus is CC BY 4.0; the modern labels are MIT, over publishers' text."
 )
@@ -117,11 +120,11 @@ def european_boundaries(code: str) -> Recipe:
         "tr": lambda: rows("sentences/tr/wmt") * 2 + _treebank("tr/ud_boun") + _wmt("de")[::4],
     }
     notes = {
-        "en": "The WMT news test sets of 2008 to 2016, and a quarter of the English Web Treebank (Universal Dependencies).",
+        "en": "The WMT news test sets of 2008 to 2016, and a quarter of the EWT treebank (Universal Dependencies).",
         "de": "The WMT news test sets of 2008 to 2016, and the dev part of the GSD treebank (Universal Dependencies).",
         "ro": "Half of WMT's newsdev2016, RONEC (Dumitrescu and Avram), MLQE (Facebook Research), the dev parts of the "
         "RRT and SiMoNERo treebanks (Universal Dependencies), and some English WMT news.",
-        "tr": "WMT's newstest2017, the dev part of the BOUN treebank (Universal Dependencies), and some German WMT news.",
+        "tr": "WMT's newstest2017, the dev part of the BOUN treebank (Universal Dependencies), and German WMT news.",
     }
     return (
         ["boundaries", write("train.jsonl", sets[code]()), "--language", code],

@@ -33,7 +33,7 @@ def split_batch(
     """`split` for many texts at once, which is much faster than one at a time."""
     from tsheg.models.boundaries.splitter import load_splitter
 
-    return load_splitter(language, model and str(model), device).split(texts, threshold, max_length)
+    return load_splitter(language, str(model) if model else None, device).split(texts, threshold, max_length)
 
 
 def words(text: str, *, model: str | PathLike[str] | None = None, user_words: Iterable[str] = ()) -> list[str]:
@@ -47,7 +47,7 @@ def words_batch(
     """`words` for many texts at once."""
     from tsheg.models.words.segmenter import load_segmenter
 
-    return load_segmenter(model and str(model), tuple(user_words)).words(texts)
+    return load_segmenter(str(model) if model else None, tuple(user_words)).words(texts)
 
 
 def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chunk"]:

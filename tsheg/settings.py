@@ -60,11 +60,11 @@ class PaperSettings(Section):
     context: bool = True
     min_variety: Count = 3
     min_pair_variety: Count = 3
-    min_entropy: float = 1.0
+    min_entropy: float = 0.5
     coupling: bool = True
     coupling_table: Literal["corpus", "model"] = "corpus"
-    min_coupling: float = 0.01
-    max_coupling: float = 0.2
+    min_coupling: float = 0.005
+    max_coupling: float = 0.05
     inside_word: bool = True
     min_initial: Share = 0.4
     min_final: Share = 0.5

@@ -4,6 +4,9 @@ x-flink: &flink
   environment:
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
+      restart-strategy.type: fixed-delay
+      restart-strategy.fixed-delay.attempts: 10
+      restart-strategy.fixed-delay.delay: 30 s
       taskmanager.numberOfTaskSlots: 2
       taskmanager.memory.process.size: 4g
       taskmanager.memory.task.off-heap.size: 512m

@@ -6,6 +6,9 @@ data:
   FLINK_PROPERTIES: |
     jobmanager.rpc.address: tsheg-jobmanager
     blob.server.port: 6124
+    restart-strategy.type: fixed-delay
+    restart-strategy.fixed-delay.attempts: 10
+    restart-strategy.fixed-delay.delay: 30 s
     taskmanager.numberOfTaskSlots: 2
     taskmanager.memory.process.size: 4g
     taskmanager.memory.task.off-heap.size: 512m

@@ -74,7 +74,7 @@ def boundaries(
         return
     texts = [text for path in unlabelled or [] for text in read_texts(path)]
     recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, device=choose_device(device))
-    network = train(examples, script, recipe, texts, base and BoundaryNetwork.from_folder(base, dropout=0.1))
+    network = train(examples, script, recipe, texts, BoundaryNetwork.from_folder(base, dropout=0.1) if base else None)
     _save(network.to_folder(language, threshold, provenance), output)
 
 

@@ -57,7 +57,7 @@ def _publish(group: Iterable[Part], job: Job) -> None:
         if (corpus.read_manifest(job.output) or {}).get("run_id") == job.run_id:
             return
         with ThreadPoolExecutor(16) as pool:
-            batches = (pool.map(list, map(Part.notes, parts[at : at + 256])) for at in range(0, len(parts), 256))
+            batches = (pool.map(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
             summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
         if is_result_of(corpus.read_manifest(job.output), job, summary.inputs):
             clear_staging(job.output)
@@ -79,7 +79,7 @@ def _publish(group: Iterable[Part], job: Job) -> None:
 def _table_files(parts: Sequence[Part], job: Job) -> dict[str, str]:
     """The staged file of each name. Numbers have one width, so that names sort in corpus order."""
     width = max(5, len(str(len(parts))))
-    moves = {}
+    moves: dict[str, str] = {}
     for table in job.tables:
         prefixes = {f"{table}.{split}": split for split in corpus.SPLITS} if table in SPLIT_TABLES else {table: "part"}
         for name, prefix in prefixes.items():

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -28,6 +29,7 @@ from tsheg.pipelines.progress import reporting_progress
 from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
 from tsheg.pipelines.swap import finish_swap, is_swapping
 from tsheg.transforms.exchange import ExchangeOptions
+from tsheg.transforms.metrics import NAMESPACE, SHUFFLED_BYTES
 from tsheg.transforms.read import describe_inputs
 
 log = logging.getLogger(__name__)
@@ -114,8 +116,12 @@ def _run_here(job: Job, options: PipelineOptions, workers: int) -> None:
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as spill:
         options.view_as(ExchangeOptions).spill_folder = spill
         result = run_locally(_pipeline(job, options, "FnApiRunner"), workers)
-    counters = result.metrics().query(MetricsFilter().with_name("shuffled_bytes"))["counters"]
-    log.debug("shuffled %d bytes", sum(counter.committed for counter in counters))
+    totals: Counter[str] = Counter()
+    for counter in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:
+        totals[counter.key.metric.name] += counter.committed
+    log.debug("shuffled %d bytes", totals.pop(SHUFFLED_BYTES, 0))
+    for stage, microseconds in totals.most_common():
+        log.debug("%s took %.2f CPU-seconds", stage, microseconds / 1e6)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from apache_beam.options.pipeline_options import PipelineOptions
 
+from tsheg.transforms.metrics import SHUFFLED_BYTES, count, timing
 from tsheg.transforms.parts import Part, Stage
 
 Letter = tuple[int, str, pa.Table]
@@ -21,7 +22,6 @@ Inbox = dict[str, pa.Table]
 """All rows that came to one address, by topic, in no fixed order."""
 
 _PART = ""
-_SHUFFLED_BYTES = beam.metrics.Metrics.counter("tsheg", "shuffled_bytes")
 
 
 class ExchangeOptions(PipelineOptions):
@@ -37,8 +37,8 @@ def letters(topic: str, table: pa.Table, addresses: np.ndarray) -> Iterator[Lett
     """Send each row to its address."""
     order = np.argsort(addresses, kind="stable")
     table = table.take(order)
-    for address, start, count in zip(*np.unique(addresses[order], return_index=True, return_counts=True), strict=True):
-        yield int(address), topic, table.slice(start, count)
+    for address, start, size in zip(*np.unique(addresses[order], return_index=True, return_counts=True), strict=True):
+        yield int(address), topic, table.slice(start, size)
 
 
 def by_key(topic: str, table: pa.Table, keys: np.ndarray, partitions: int) -> Iterator[Letter]:
@@ -85,10 +85,12 @@ class _Post(beam.DoFn):
 
     def __init__(self, write: Callable[[Any], Iterable[Letter]], spill: str | None) -> None:
         self._write, self._spill = write, spill
+        self._stage = getattr(write, "func", write).__module__.rpartition(".")[2]
 
     def process(self, element: Any) -> Iterator[tuple[int, bytes]]:
-        blocks = [(address, topic, _encode(content)) for address, topic, content in self._write(element)]
-        _SHUFFLED_BYTES.inc(sum(len(block) for _, _, block in blocks))
+        with timing(self._stage):
+            blocks = [(address, topic, _encode(content)) for address, topic, content in self._write(element)]
+        count(SHUFFLED_BYTES, sum(len(block) for _, _, block in blocks))
         if not self._spill or not blocks:
             yield from ((address, pickle.dumps((topic, block))) for address, topic, block in blocks)
             return

@@ -6,7 +6,7 @@ is never found, and a retried bundle writes the same file again.
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import apache_beam as beam
@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from tsheg.formats import storage
 from tsheg.formats.notes import Notes
+from tsheg.transforms.metrics import timing
 
 ROW_BITS = 20
 Result = tuple[dict[str, pa.Table], Notes]
@@ -62,16 +63,17 @@ class Part:
         if receipt := storage.read_if_there(f"{stem}.json"):
             names = json.loads(receipt)["tables"]
         else:
-            tables, notes = compute()
-            for name, table in tables.items():
-                storage.write_table(f"{stem}.{name}.parquet", table)
+            with timing(stage):
+                tables, notes = compute()
+                for name, table in tables.items():
+                    storage.write_table(f"{stem}.{name}.parquet", table)
             names = list(tables)
             storage.write(f"{stem}.json", json.dumps({"tables": names, "notes": notes}).encode())
         files = {**self.files, **{name: f"{stem}.{name}.parquet" for name in names}}
         return replace(self, digest=digest, files=files, receipts=(*self.receipts, f"{stem}.json"))
 
-    def notes(self) -> Iterator[Notes]:
-        return (json.loads(storage.read(receipt))["notes"] for receipt in self.receipts)
+    def notes(self) -> list[Notes]:
+        return [json.loads(storage.read(receipt))["notes"] for receipt in self.receipts]
 
 
 def rows_of(addresses: np.ndarray) -> np.ndarray:

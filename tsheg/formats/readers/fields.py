@@ -85,8 +85,8 @@ def to_record(position: int, fields: Any, text_field: str | None, key: str | Non
     if len(paths) != 1:
         record.reason = AMBIGUOUS if paths else NO_TEXT_FIELD
         problem = "several fields could be the text" if paths else f"no field {text_field or 'for the text'}"
-        names = ", ".join(".".join(path) for path in list(leaves)[:40])
-        record.detail = f"{problem}; choose with --text-field from: {names}"
+        listed = ", ".join(".".join(path) for path in list(leaves)[:40])
+        record.detail = f"{problem}; choose with --text-field from: {listed}"
         record.text = str(fields)
     elif (text := _as_text(value := leaves[paths[0]])) is not None:
         record.text, record.is_html = text, _MARKUP.search(text) is not None

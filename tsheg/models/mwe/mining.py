@@ -51,10 +51,14 @@ def find_candidates(stream: WordStream, documents: Sequence[int], settings: Expr
     return Candidates(counted, stream.names, totals, stream.language)
 
 
-def corpus_candidates(corpus: str, language: Language, settings: Settings) -> Candidates:
-    """`find_candidates` on the sentences of a built corpus."""
+def corpus_stream(corpus: str, language: Language, settings: Settings) -> tuple[WordStream, list[int]]:
+    """The words of a built corpus, and each sentence's document."""
     sentences = pa.concat_tables(read_tables(corpus, "sentences"))
     cutter = load_cutter(language, settings.words, settings.mwes.granularity)
-    pieces = [words for batch in sentences.to_batches(10_000) for words in cutter.cut(batch["text"].to_pylist())]
+    pieces = (words for batch in sentences.to_batches(10_000) for words in cutter.cut(batch["text"].to_pylist()))
     documents = [int(doc_id, 16) for doc_id in sentences["doc_id"].to_pylist()]
-    return find_candidates(WordStream.of(pieces, language, settings.words.segmented), documents, settings.mwes)
+    return WordStream.of(list(pieces), language, settings.words.segmented), documents
+
+
+def corpus_candidates(corpus: str, language: Language, settings: Settings) -> Candidates:
+    return find_candidates(*corpus_stream(corpus, language, settings), settings.mwes)

@@ -16,7 +16,8 @@ def mark_spans(stream: WordStream, sentences: list[str], expressions: pa.Table) 
     spans: list[list[tuple[int, int]]] = [[] for _ in sentences]
     free_from = 0
     for first in np.flatnonzero(np.array([(name,) in openings for name in plain])[stream.ids]).tolist():
-        words, last = (plain[ids[first]],), first
+        words: tuple[str, ...] = (plain[ids[first]],)
+        last = first
         while first >= free_from and (words := (*words, plain[ids[first + len(words)]])) in openings:
             names = [stream.names[at] for at in ids[first : first + len(words)]]
             if words in known and known[words] == spell(names, stream.language):

@@ -10,7 +10,6 @@ import torch
 from tsheg.errors import TshegError
 from tsheg.models.folder import MWES, ModelFolder, Provenance
 from tsheg.models.mwe.candidates import Candidates
-from tsheg.models.mwe.judge import learned_score
 from tsheg.models.mwe.labels import Labels, phrase_key
 from tsheg.models.mwe.stream import FUSED_MARK, WordStream
 from tsheg.models.mwe.tables import HashTable, train_coupling, train_inside_word
@@ -19,6 +18,10 @@ from tsheg.text.language import Language
 log = logging.getLogger(__name__)
 
 _NETWORKS, _HIDDEN, _STEPS = 5, 24, 400
+
+
+def phrase_keys(candidates: Candidates) -> np.ndarray:
+    return np.array([phrase_key("".join(names).replace(FUSED_MARK, "")) for names in candidates.names], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Examples:
         """The labelled candidates that reach the score. A phrase gives one example in each corpus that has it."""
         keys, features = [], []
         for candidates in corpora:
-            found = np.array([phrase_key("".join(names).replace(FUSED_MARK, "")) for names in candidates.names], "u8")
+            found = phrase_keys(candidates)
             usable = np.isin(found, np.array(list(labels), np.uint64)) & ~candidates.column("is_piece")
             if usable.any():
                 keys.append(found[usable])
@@ -68,15 +71,6 @@ def fit_score(examples: Examples, seed: int = 0) -> dict[str, np.ndarray]:
         (torch.nn.functional.binary_cross_entropy_with_logits(logits, labels[batch]) + 1e-3 * decay).backward()
         optimiser.step()
     return {"mean": mean, "scale": scale} | {name: tensor.detach().numpy() for name, tensor in weights.items()}
-
-
-def held_out_scores(training: Examples, unseen: Examples, folds: int = 5) -> np.ndarray:
-    """The score of each of `unseen` by a model that was trained without that phrase."""
-    scores = np.empty(len(unseen.keys))
-    for fold in range(folds):
-        rows = unseen.keys % folds == fold
-        scores[rows] = learned_score(fit_score(training.select(training.keys % folds != fold)), unseen.features[rows])
-    return scores
 
 
 def train_tables(segmented: Sequence[Sequence[str]], language: Language) -> dict[str, np.ndarray]:

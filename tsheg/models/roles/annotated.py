@@ -89,7 +89,7 @@ def read_annotated(path: str) -> list[Annotated]:
 
 
 def _from_tags(lines: list[str]) -> Annotated:
-    rows = [line.split("\t") for line in lines if not line.startswith("#")]
+    rows = [line.split("\t") for line in lines if not line.startswith("#") and line.strip() != "-"]
     return Annotated([row[0] for row in rows], [row[1].split(" ")[0].partition("~")[0] for row in rows])
 
 

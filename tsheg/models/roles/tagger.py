@@ -161,5 +161,6 @@ def evaluate(tagger: Tagger, examples: Sequence[Annotated], segmenter: Segmenter
         name = word_class if is_partial else str
         pairs = [pair for clause in known for pair in zip(tagger.tag(clause), clause, strict=True)]
         pairs = [(guess, word) for guess, word in pairs if word.tag not in _UNKNOWN_TAGS and word.syllables]
-        documents.append(tuple({(word.start, name(word.tag)) for word in side} for side in zip(*pairs, strict=True)))
-    return Scores.of([document for document in documents if document])
+        guesses = {(word.start, name(guess.tag)) for guess, word in pairs}
+        documents.append((guesses, {(word.start, name(word.tag)) for _, word in pairs}))
+    return Scores.of(documents)

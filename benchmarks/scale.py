@@ -1,0 +1,41 @@
+"""Build 100 MB and 1 GB of distinct documents, made by dealing out the real sentences anew.
+
+python benchmarks/scale.py
+"""
+
+import json
+import random
+import tempfile
+from pathlib import Path
+
+from measure import measure_build
+from shared_data import news, print_table
+
+import tsheg
+
+SHARD_BYTES = 50_000_000
+
+
+def generate(sentences: list[str], folder: Path, shards: int) -> None:
+    generator = random.Random(shards)
+    for shard in range(shards):
+        with open(folder / f"{shard:03}.jsonl", "wb") as file:
+            while file.tell() < SHARD_BYTES:
+                text = "\n".join(" ".join(generator.choices(sentences, k=5)) for _ in range(generator.randint(2, 8)))
+                file.write(json.dumps({"text": text}, ensure_ascii=False).encode() + b"\n")
+
+
+def main() -> None:
+    sentences = [each.strip() for pieces in tsheg.split_batch([row["text"] for row in news()]) for each in pieces]
+    body = []
+    for shards in (2, 20):
+        with tempfile.TemporaryDirectory() as folder:
+            generate(sentences, Path(folder), shards)
+            run, size = measure_build(folder), shards * SHARD_BYTES
+        body.append([f"{size // 10**6} MB", run.wall, run.cpu, f"{run.peak_gb:.2f}", f"{run.shuffled / size:.2f}"])
+        print(run.stages)
+    print_table(["Text", "Wall s", "CPU s", "Peak GB", "MB shuffled for each MB"], body)
+
+
+if __name__ == "__main__":
+    main()
