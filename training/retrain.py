@@ -127,7 +127,7 @@ def european_boundaries(code: str) -> Recipe:
         "tr": "WMT's newstest2017, the dev part of the BOUN treebank (Universal Dependencies), and German WMT news.",
     }
     return (
-        ["boundaries", write("train.jsonl", sets[code]()), "--language", code],
+        ["boundaries", write("train.jsonl", sets[code]()), "--language", code, "--components", "4000"],
         notes[code],
         "Weights: CC BY-SA 4.0, as the treebanks are. The WMT sets state no licence."
         + (" MLQE is CC BY-SA 4.0 and RONEC is MIT." if code == "ro" else ""),

@@ -10,8 +10,9 @@ import pytest
 import zstandard
 from support import story
 
+from tsheg.errors import TshegError
 from tsheg.formats.html import extract_article
-from tsheg.formats.listing import list_inputs
+from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.readers import read_records
 from tsheg.formats.urls import redact, redact_page_url
 from tsheg.settings import InputSettings
@@ -184,6 +185,8 @@ def test_warc_and_wet(tmp_path):
 
 def test_credentials_are_removed():
     assert redact("at https://me:p@ss@host/a.gz?X-Amz-Signature=abc now") == "at https://host/a.gz now"
+    assert redact("https://u:p@ss/w@h/x?a=b'c&sig=S") == "https://h/x"
+    assert redact_page_url("https://h:8080?mail=a@b.c") == "https://h:8080?mail=a@b.c"
     assert redact("s3://key:se/cret@bucket/a") == "s3://bucket/a"
     assert redact_page_url("http://u:p@host/?id=7&access_token=abc") == "http://host/?id=7&access_token="
 
@@ -192,3 +195,53 @@ def test_real_scraper_output(data):
     records = list(read_records(list_inputs([str(data / "crawls/bangchen_books.json.gz")])[0], InputSettings()))
     assert len(records) == 29
     assert all(record.url and record.title and record.date and not record.reason for record in records)
+
+
+@pytest.mark.parametrize(
+    ("layout", "paragraph"),
+    [
+        ('<div class="TRS_Editor">{}</div>', "<div>{}</div>"),
+        ("<div><font size=3>{}</font></div>", "{}<br>"),
+        ("<center><b>{}</b></center>", "{}<br>"),
+        ("<article><p>ཀ</p>{}</article>", "<div><span>{}</span></div>"),
+    ],
+)
+def test_paragraphs_without_p_are_kept(layout, paragraph):
+    text = extract_article(page(story(0, 5), layout=layout, paragraph=paragraph)).text
+    assert text.endswith(story(0, 5))
+
+
+def test_damaged_markup_keeps_its_lines():
+    markup = "ཀ\nཁ&#x1B;&#65535;<br>ག</body></html>" + "<font>ང<br>" * 400
+    assert extract_article(markup).text.split() == ["ཀ", "ཁ", "གང", *["ང"] * 399]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.json", '{broken\n{"text": "ཀ"}\n{"text": "ཁ"}\n', ["ཀ", "ཁ"]),
+        ("a.json", '[{"text": "ཀ"}, {"text": "\\q }"}, {"text": "ཁ"}]', ["ཀ", "ཁ"]),
+        ("a.json", '{"data": {"items": [{"text": "ཀ"}, {"text": "ཁ"}]}}', ["ཀ", "ཁ"]),
+        ("a.json", '{"comments": [{"text": "ཁ"}], "title": "t", "data": {"content": "ཀ"}}', ["ཀ"]),
+        ("a.tsv", 'id\ttext\n1\t"ཀ\n2\tཁ"\n', ['"ཀ', 'ཁ"']),
+        ("a.warc", response(b"<p>a</p>", headers="Content-Encoding: gzip"), ["<p>a</p>"]),
+    ],
+)
+def test_loosely_written_files(tmp_path, name, content, texts):
+    assert [record.text for record in read(tmp_path, name, content) if not record.reason] == texts
+
+
+@pytest.mark.parametrize("kept", [20, 60, 170, -20])
+def test_a_warc_cut_anywhere_is_truncated(tmp_path, kept):
+    records = read(tmp_path, "a.warc", response(b"<p>a</p>") + warc("request", b"GET / " * 20)[:kept])
+    assert [record.unit for record in records] == ["document", "file"]
+
+
+def test_a_parquet_timestamp_out_of_range_costs_nothing(tmp_path):
+    pq.write_table(pa.table({"text": ["ཀ"], "date": pa.array([10**15], pa.timestamp("ms"))}), tmp_path / "a")
+    assert [record.text for record in read(tmp_path, "a.parquet", (tmp_path / "a").read_bytes())] == ["ཀ"]
+
+
+def test_a_failing_store_is_not_taken_for_a_corrupt_file():
+    with pytest.raises(TshegError, match="cannot be read"):
+        list(read_records(InputFile("memory://gone.jsonl", 1, ""), InputSettings()))

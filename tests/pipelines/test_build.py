@@ -123,3 +123,22 @@ def test_the_real_news(data, tmp_path):
     assert_invariants(tmp_path / "out")
     counts = json.loads((tmp_path / "out/manifest.json").read_text())["counts"]
     assert counts["records"] == 7262 and counts["documents"] > 7100 and counts["mwes"] > 5000
+
+
+def test_what_is_no_crawl_in_an_input_folder_is_listed_and_not_read(corpus, tmp_path):
+    write_texts(tmp_path / "in/a.jsonl", [story(0), "<!DOCTYPE html><br><frameset>"])
+    shutil.copytree(corpus, tmp_path / "in/old")
+    os.mkfifo(tmp_path / "in/pipe.txt")
+    manifest = build(tmp_path / "in", tmp_path / "out", NO_MWES)
+    assert (manifest["counts"]["records"], manifest["rejected"]["files"]) == (2, {"hidden_file": 2})
+    (tmp_path / "in/.DS_Store").touch()
+    assert build(tmp_path / "in", tmp_path / "out", NO_MWES) == manifest
+
+
+def test_overwriting_deletes_none_of_the_users_files(tmp_path):
+    notes = write_texts(tmp_path / "documents/notes.jsonl", ["mine"])
+    build(SAMPLE, tmp_path, NO_MWES, overwrite=True)
+    assert notes.exists()
+    notes.rename(notes.with_suffix(".parquet"))
+    with pytest.raises(TshegError, match="is not tsheg's"):
+        build(SAMPLE, tmp_path, overwrite=True)

@@ -62,5 +62,6 @@ def test_candidates(text, marks):
     assert (Tokens.of([text], TIBETAN).kinds == Kind.MARK).sum() == marks
 
 
-def test_an_endless_stack_of_signs_is_normalised():
-    assert TIBETAN.normalise("ཀ" + "\u0f74\u0f72" * 100_000).count("\u0f72") == 100_000
+@pytest.mark.parametrize("signs", ["\u0f74\u0f72", "\u0f73"])
+def test_an_endless_stack_of_signs_is_normalised(signs):
+    assert TIBETAN.normalise("ཀ" + signs * 100_000).count("\u0f72") == 100_000

@@ -64,3 +64,9 @@ def test_the_survivor_does_not_depend_on_the_order(tmp_path):
     first, _ = outcome(tmp_path / "a", texts)
     second, _ = outcome(tmp_path / "b", random.Random(0).sample(texts, len(texts)))
     assert len(first) == 5 and set(first.values()) == set(second.values())
+
+
+def test_a_brief_under_many_bylines_is_not_lost_as_boilerplate(tmp_path):
+    brief = story(0, 1, 2)
+    kept, _ = outcome(tmp_path, [f"{story(seed, 1, 1)[:24]}\n{brief}" for seed in range(1, 13)])
+    assert any(text.endswith(brief) for text in kept.values())

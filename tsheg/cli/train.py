@@ -45,6 +45,7 @@ def boundaries(
     epochs: Epochs = 6,
     reading_epochs: Annotated[float, typer.Option(min=0, help="The teachers' passes over --unlabelled.")] = 2,
     distilling_epochs: Annotated[int, typer.Option(min=1, help="The student's passes over its candidates.")] = 8,
+    components: Annotated[int, typer.Option(min=100, help="The size of a new model's vocabulary.")] = 12_000,
     method: Annotated[Method, typer.Option(help="maxent is Wang et al.'s classifier, for Thai.")] = Method.bilstm,
     threshold: Annotated[float, typer.Option(min=0, max=1, help="The default threshold, stored in the model.")] = 0.5,
     seed: Seed = 0,
@@ -73,7 +74,7 @@ def boundaries(
         _save(thai_maxent.train(*labelled_windows(examples, script), threshold, provenance), output)
         return
     texts = [text for path in unlabelled or [] for text in read_texts(path)]
-    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, device=choose_device(device))
+    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, components, device=choose_device(device))
     network = train(examples, script, recipe, texts, BoundaryNetwork.from_folder(base, dropout=0.1) if base else None)
     _save(network.to_folder(language, threshold, provenance), output)
 

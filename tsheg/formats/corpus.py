@@ -13,6 +13,7 @@ from tsheg.formats.urls import redact
 FORMAT_VERSION = 1
 MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
 STAGING = "_staging"
+HIDDEN_FILE = "hidden_file"
 SPLITS = ("train", "validation")
 
 _STRINGS = pa.string()
@@ -55,6 +56,12 @@ SCHEMAS = {
     "mwes": EXPRESSIONS,
     "mwes_discarded": EXPRESSIONS.append(pa.field(DISCARDED_BY, _STRINGS)),
 }
+
+
+def present_files(folder: str) -> set[str]:
+    """The Parquet files in the tables' folders, whoever wrote them."""
+    names = (f"{table}/{name}" for table in SCHEMAS for name in storage.names_in(f"{folder}/{table}"))
+    return {name for name in names if name.endswith(".parquet")}
 
 
 def doc_id(key: int) -> str:

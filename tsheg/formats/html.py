@@ -1,5 +1,6 @@
 """The article in a web page. benchmarks/extraction.py compares the extractors."""
 
+import copy
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +11,18 @@ from w3lib.encoding import html_to_unicode
 
 from tsheg.text.unicode import tidy
 
-_WHOLE_PAGE = re.compile(r"<(?:html|body|nav|article|main)[\s>]", re.IGNORECASE)
+_WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|nav|article|main)\b", re.IGNORECASE)
+_HAS_BLOCKS = re.compile(r"<(?:p|div|li|tr)[\s>]", re.IGNORECASE)
 _HTML_BLOCKS = {"p", "div", "br", "li", "tr", "blockquote", "figcaption", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HTML_BLOCKS | {"lb", "head", "item", "row", "quote"}
-_INLINE = {"a", "b", "i", "u", "em", "strong", "span", "font", "sup", "sub", "img"}
 _CELLS = {"td", "th", "cell"}
-# XML trees cannot hold these.
-_CONTROLS = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*[0-8bcef]|x0*1[0-9a-f]|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
+_INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sup", "sub", "img"}
+# XML trees cannot hold control characters. libxml2 stops at an early </body>, or under 255 unclosed <font>s.
+_UNPARSEABLE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    "|&#(?:x0*+(?:[1-8bcef]|1[0-9a-f]|fff[ef])(?![0-9a-f])|0*+(?:[1-8]|1[124-9]|2[0-9]|3[01]|6553[45])(?![0-9]));?"
+    r"|</(?:body|html)>|</?font\b[^<>]*>",
+    re.IGNORECASE,
 )
 
 
@@ -36,25 +41,29 @@ def decode_page(content: bytes, charset: str | None = None) -> str:
 
 def extract_article(page: str) -> Article:
     """The paragraphs of a page's article, or of a fragment of markup, which is all article."""
-    page = _CONTROLS.sub("", page)
+    page = _UNPARSEABLE.sub("", page)
     if not _WHOLE_PAGE.search(page):
-        return Article(_paragraphs(lxml.html.fragment_fromstring(page, create_parent=True)))
+        markup = page if _HAS_BLOCKS.search(page) else page.replace("\n", "<br>")
+        return Article(_paragraphs(lxml.html.fragment_fromstring(markup, create_parent=True)))
     # A third of a second to import, which crawls without HTML need not pay.
     import trafilatura
 
     tree = trafilatura.load_html(page)
     if tree is None:
         return Article("")
-    # Older sites lay a page out as a table, and trafilatura runs a cell's paragraphs together.
-    for table in tree.xpath("//table[.//br or .//p or .//div or .//table]"):
-        for element in list(table.iter("table", "tbody", "tr", "td", "th")):
-            element.tag = "div"
-    for block in tree.xpath("//div[br] | //article[br] | //section[br] | //main[br] | //body[br]"):
-        _wrap_loose_lines(block)
+    _rewrite_as_paragraphs(tree)
+    prose = sum(len(text.strip()) for text in tree.xpath("//p//text()[not(ancestor::a)]"))
+    article = _extract(copy.deepcopy(tree), strictly=True)
+    return article if 2 * len(article.text) >= prose else _extract(tree, strictly=False)
+
+
+def _extract(tree: Any, strictly: bool) -> Article:
+    import trafilatura
+
     found: Any = trafilatura.bare_extraction(
         tree,
         fast=True,
-        favor_precision=True,
+        favor_precision=strictly,
         include_comments=False,
         with_metadata=True,
         date_extraction_params={"extensive_search": False, "original_date": True, "max_date": "9999-12-31"},
@@ -65,19 +74,26 @@ def extract_article(page: str) -> Article:
     return Article(text.removeprefix(tidy(found.title or "") + "\n"), found.title, found.date, found.url)
 
 
-def _wrap_loose_lines(block: Any) -> None:
-    """Put the text between line breaks into paragraphs, as trafilatura drops text that stands in none."""
-    children, line = list(block), lxml.html.Element("p")
-    line.text, block.text = block.text, None
-    block.append(line)
-    for child in children:
-        if child.tag in _INLINE:
-            line.append(child)
-        else:
-            block.append(child)
-            line = lxml.html.Element("p")
-            line.text, child.tail = child.tail, None
-            block.append(line)
+def _rewrite_as_paragraphs(tree: Any) -> None:
+    """trafilatura runs the paragraphs of a layout table together, and drops text that stands in no <p>."""
+    for table in tree.xpath("//table[.//br or .//p or .//div or .//table]"):
+        for element in list(table.iter("table", "tbody", "tr", "td", "th")):
+            element.tag = "div"
+    for wrapper in tree.xpath("//center | (//span | //b | //strong)[br or p or div][not(ancestor::p)]"):
+        wrapper.tag = "div"
+    for block in list(tree.iter("div", "article", "section", "main", "body")):
+        children, line = list(block), lxml.html.Element("p")
+        line.text, block.text = block.text, None
+        for child in [*children, None]:
+            if child is not None and child.tag in _INLINE:
+                line.append(child)
+                continue
+            if len(line) or (line.text or "").strip():
+                block.append(line)
+            if child is not None:
+                block.append(child)
+                line = lxml.html.Element("p")
+                line.text, child.tail = child.tail, None
 
 
 def _paragraphs(root: Any) -> str:
@@ -85,6 +101,6 @@ def _paragraphs(root: Any) -> str:
     lxml.etree.strip_elements(root, "script", "style", lxml.etree.Comment, with_tail=False)
     for element in root.iter():
         edge = "\n" if element.tag in _BLOCKS else " " if element.tag in _CELLS else ""
-        element.text = edge + (element.text or "").replace("\n", " ")
+        element.text = edge + (element.text or "").replace("\n", "\n" if element.tag in ("pre", "code") else " ")
         element.tail = edge + (element.tail or "").replace("\n", " ")
     return "".join(root.itertext())

@@ -18,7 +18,7 @@ def _name(path: str) -> str:
 
 
 def is_json_lines(path: str) -> bool:
-    return plain_suffix(path) in (".jsonl", ".ndjson", ".json")
+    return plain_suffix(path) in (".jsonl", ".ndjson", ".jl", ".json")
 
 
 def text_lines(path: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import STAGING, read_manifest
+from tsheg.formats.corpus import MANIFEST, STAGING, read_manifest, table_files
 from tsheg.formats.streams import is_compressed, plain_suffix
 from tsheg.formats.urls import redact
 
@@ -50,6 +50,17 @@ def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputF
     return sorted(files.values(), key=lambda file: file.path)
 
 
+def sentence_files(corpus: str) -> list[InputFile]:
+    return list_inputs(table_files(corpus, "sentences"))
+
+
+def describe_inputs(files: Sequence[InputFile]) -> list[dict]:
+    """The manifest's account of the files that were read."""
+    return [
+        {"source": file.source, "bytes": file.size, "version": file.version} for file in files if not file.is_hidden
+    ]
+
+
 def _expand(pattern: str) -> Iterator[InputFile]:
     filesystem, name = storage.locate(pattern)
     if filesystem.exists(name):
@@ -71,12 +82,26 @@ def _walk(folder: str) -> Iterator[InputFile]:
     found: dict[str, dict[str, Any]] = (
         {path: {} for path in _walk_local(root)} if storage.is_local(folder) else filesystem.find(root, detail=True)
     )
-    for name, info in found.items():
-        relative = name.removeprefix(root).lstrip("/")
-        steps = relative.split("/")
-        if STAGING not in steps and steps[-1]:
-            is_hidden = any(step.startswith(".") or step in _HOUSEKEEPING for step in steps)
-            yield _describe(f"{folder}/{relative}", info, is_hidden)
+    relatives = {name.removeprefix(root).lstrip("/"): info for name, info in found.items()}
+    # An earlier corpus's sentences and rejects are no crawl. Its manifest stands for it in rejected/.
+    corpora = tuple(
+        name.removesuffix(MANIFEST)
+        for name in relatives
+        if name.endswith(f"/{MANIFEST}") and read_manifest(f"{folder}/{name.rpartition('/')[0]}")
+    )
+    for relative, info in relatives.items():
+        path, steps = f"{folder}/{relative}", relative.split("/")
+        if STAGING in steps or not steps[-1] or (relative.startswith(corpora) and steps[-1] != MANIFEST):
+            continue
+        is_special = storage.is_local(path) and os.path.exists(path) and not os.path.isfile(path)
+        if (
+            is_special
+            or relative.startswith(corpora)
+            or any(step[:1] == "." or step in _HOUSEKEEPING for step in steps)
+        ):
+            yield InputFile(path, 0, "", is_hidden=True)
+        else:
+            yield _describe(path, info)
 
 
 def _walk_local(root: str) -> Iterator[str]:
@@ -94,9 +119,9 @@ def _walk_local(root: str) -> Iterator[str]:
         raise unreadable[0]
 
 
-def _describe(path: str, info: dict[str, Any], is_hidden: bool = False) -> InputFile:
+def _describe(path: str, info: dict[str, Any]) -> InputFile:
     if not storage.is_local(path):
         version = next((str(info[key]) for key in _VERSION_KEYS if key in info), "")
-        return InputFile(path, info.get("size") or 0, version, is_hidden)
+        return InputFile(path, info.get("size") or 0, version)
     status = os.stat(path, follow_symlinks=os.path.exists(path))
-    return InputFile(path, status.st_size, f"{status.st_mtime_ns} {status.st_mode}", is_hidden)
+    return InputFile(path, status.st_size, f"{status.st_mtime_ns} {status.st_mode}")

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tsheg.formats.corpus import HIDDEN_FILE
+
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
 _EXCERPT = 240
 _SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": 50}
@@ -36,9 +38,7 @@ def document_notes(documents: list[dict], rejected: list[dict]) -> Notes:
     for row in rejected:
         reasons[f"rejected_{row['unit']}s"][row["reason"]] += 1
         shown = {name: row[name] for name in ("source", "position", "reason", "detail")}
-        kind = (
-            "damaged" if row["unit"] == "file" and row["reason"] != "hidden_file" else f"{row['unit']} {row['reason']}"
-        )
+        kind = "damaged" if row["unit"] == "file" and row["reason"] != HIDDEN_FILE else f"{row['unit']} {row['reason']}"
         samples[kind].append([row["doc_id"] or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
     return {
         "counts": {"documents": len(documents), "characters": sum(len(row["text"]) for row in documents)},

@@ -2,10 +2,12 @@
 
 import re
 
-_USER = re.compile(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:@]+:(?!\d+(?:/|$))[^\s@]*@")
-_QUERY = re.compile(r"(\w://[^\s?'\"]*|(?<=url: )/[^\s?]*)\?[^\s'\"]*=[^\s'\"]*")
+# A password may hold slashes and at signs. Digits alone after the colon are a port.
+_USER = re.compile(r"(?<=://)(?:[^/\s?#:@\"]*+:(?!\d+(?:[/?#\s]|$))[^\s?\"]{0,300}|[^/\s?#\"]{0,300})@")
+_QUERY = re.compile(r"(\w://[^\s?\"]{0,2000}+|(?<=url: )/[^\s?]*+)\?(?=[^\s\"=]*+=|[\w-]{16})[^\s\"]*+")
 _SECRET_PARAMETER = re.compile(
-    r"(?i)([?&;](?:[\w-]*(?:token|secret|password|signature|credential|api_?key|access_?key)[\w-]*|sig|pwd)=)[^&#\s]*"
+    r"(?i)([?&;#](?:[\w-]{0,40}(?:token|secret|password|signature|credential|api_?key|access_?key)[\w-]{0,40}|sig|pwd)=)"
+    r"[^&#\s]*"
 )
 
 

@@ -15,7 +15,7 @@ _MIN_SKETCH_AGREEMENT = 0.4
 _LEADERS = 4
 _BLOCK = 4096
 # Stubs written from one template differ by a name alone, so a shorter text may have less of its own.
-_SHORT_TEXT = 200
+_SHORT_TEXT = 120
 
 
 def short_shingles(words: np.ndarray, size: int) -> np.ndarray:

@@ -14,12 +14,11 @@ from tsheg import transforms
 from tsheg.errors import UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
-from tsheg.formats.listing import InputFile, list_inputs
+from tsheg.formats.listing import InputFile, list_inputs, sentence_files
 from tsheg.formats.urls import redact
 from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
 from tsheg.settings import Settings, load_settings
 from tsheg.text.languages import get_language
-from tsheg.transforms.read_corpus import sentence_files
 
 _MODEL_SETTINGS = {
     BOUNDARIES: "sentences.model",

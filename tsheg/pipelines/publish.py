@@ -1,7 +1,8 @@
 """The job's last step, on a worker: the manifest, card and report, then the swap. No launcher need be waiting."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
@@ -16,9 +17,9 @@ from tsheg.formats.report import render_card, render_report
 from tsheg.formats.urls import redact
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
-from tsheg.pipelines.swap import begin_swap, clear_staging, finish_swap, is_swapping
+from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping
 from tsheg.text.languages import get_language
-from tsheg.transforms.parts import Part, Stage
+from tsheg.transforms.parts import Gather, Part, Stage
 from tsheg.transforms.write import SPLIT_TABLES
 
 
@@ -27,20 +28,21 @@ class Publish(Stage):
     job: Job
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return (
-            parts | beam.Map(lambda part: (0, part)) | beam.GroupByKey() | beam.Values() | beam.Map(_publish, self.job)
-        )
+        return parts | Gather() | beam.Map(_publish, self.job)
 
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
     """Whether the output is this job's corpus, with all its files."""
     if manifest is None or any(manifest.get(key) != value for key, value in {**job.recipe(), "inputs": inputs}.items()):
         return False
-    present = {f"{table}/{name}" for table in job.tables for name in storage.names_in(f"{job.output}/{table}")}
-    return present == set(manifest["files"])
+    return corpus.present_files(job.output) == set(manifest["files"])
 
 
 def check_replaceable(job: Job) -> None:
+    """Even with --overwrite, tsheg deletes no file that it could not have written, and mixes its rows with none."""
+    for name in sorted(corpus.present_files(job.output)):
+        if not re.fullmatch(r"\w+/(train|validation|part)-\d+\.parquet", name):
+            raise TshegError(f"{redact(job.output)}: {name} is not tsheg's; move it, or choose another folder")
     if job.overwrite or not set(storage.names_in(job.output)) - {corpus.STAGING, "lost+found", ".DS_Store"}:
         return
     manifest = corpus.read_manifest(job.output)
@@ -48,23 +50,23 @@ def check_replaceable(job: Job) -> None:
     raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or pass --overwrite")
 
 
-def _publish(group: Iterable[Part], job: Job) -> None:
-    parts = sorted(group, key=lambda part: part.number)
+def _publish(parts: list[Part], job: Job) -> None:
     with claim(job.output, job.run_id, "publisher"):
         # A retry of this step may find its own work begun, or done.
         if is_swapping(job.output):
             finish_swap(job.output)
-        if (corpus.read_manifest(job.output) or {}).get("run_id") == job.run_id:
+        is_ours = (corpus.read_manifest(job.output) or {}).get("run_id") == job.run_id
+        if is_ours and not storage.exists(parts[0].receipts[0]):
             return
         with ThreadPoolExecutor(16) as pool:
             batches = (pool.map(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
             summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
         if is_result_of(corpus.read_manifest(job.output), job, summary.inputs):
-            clear_staging(job.output)
+            discard_staging(job.output)
             return
         check_replaceable(job)
         if not summary.counts["sentences"]:
-            clear_staging(job.output)
+            discard_staging(job.output)
             raise TshegError(_why_empty(summary, job))
 
         moves = _table_files(parts, job)

@@ -18,7 +18,7 @@ from apache_beam.runners.runner import PipelineState, create_runner
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
-from tsheg.formats.listing import InputFile
+from tsheg.formats.listing import InputFile, describe_inputs
 from tsheg.formats.urls import redact
 from tsheg.pipelines import dataflow, flink
 from tsheg.pipelines.claim import claim
@@ -30,7 +30,6 @@ from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
 from tsheg.pipelines.swap import finish_swap, is_swapping
 from tsheg.transforms.exchange import ExchangeOptions
 from tsheg.transforms.metrics import NAMESPACE, SHUFFLED_BYTES
-from tsheg.transforms.read import describe_inputs
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +43,7 @@ _LAST_EXCEPTION = re.compile(
 def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[str, Any] | None:
     """Run the job to its end and return the manifest; or None, if the options ask only for a template or a dry run."""
     job.recipe()
+    _check_output_path(job)
     runner = runner_name(options)
     if runner == "dataflow":
         with dataflow.configured(job, options, workers):
@@ -61,7 +61,6 @@ def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[
 
 
 def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
-    _check_output_path(job)
     files = job.list_files()
     with claim(job.output, job.run_id, "launcher"):
         if is_swapping(job.output):
@@ -74,17 +73,32 @@ def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> di
         with reporting_progress(job.work_folder), _plain_errors():
             if runner_name(options) == "local":
                 _run_here(job, options, workers or _default_workers(options, files))
-            elif (state := _submit(job, options).wait_until_finish()) != PipelineState.DONE:
-                raise TshegError(f"the job ended in the state {state}; the same command resumes it")
+            else:
+                _wait_for(_submit(job, options))
     return read_manifest(job.output)
+
+
+def _wait_for(result: Any) -> None:
+    try:
+        state = result.wait_until_finish()
+    except KeyboardInterrupt:
+        # The job must not outlive the claim.
+        result.cancel()
+        raise
+    if state != PipelineState.DONE:
+        raise TshegError(f"the job ended in the state {state}; the same command resumes it")
 
 
 def _check_output_path(job: Job) -> None:
     if storage.is_local(job.output) and os.path.isfile(job.output):
         raise TshegError(f"{job.output}: the output must be a folder, and this is a file")
     for path in job.inputs:
-        if f"{path}/".startswith(f"{job.output}/"):
+        if f"{_resolved(path)}/".startswith(f"{_resolved(job.output)}/"):
             raise UsageError(f"{redact(path)}: an input cannot lie in the output folder; choose another --output")
+
+
+def _resolved(path: str) -> str:
+    return os.path.realpath(path) if storage.is_local(path) else path
 
 
 def _default_workers(options: PipelineOptions, files: list[InputFile]) -> int:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import MANIFEST, SCHEMAS, STAGING
+from tsheg.formats.corpus import MANIFEST, SCHEMAS, STAGING, present_files
 from tsheg.formats.urls import redact
 
 _THREADS = 16
@@ -31,8 +31,15 @@ def is_swapping(output: str) -> bool:
 def finish_swap(output: str) -> None:
     """Carry out the recorded swap, from wherever it stopped. No manifest stands beside a mixture of files."""
     journal = json.loads(storage.read(_journal(output)))
-    moves = journal["moves"]
+    if journal:
+        _replace_files(output, journal["moves"], journal["manifest"])
+    for name in storage.names_in(f"{output}/{STAGING}"):
+        if name not in ("claims", "swap.json"):
+            storage.remove(f"{output}/{STAGING}/{name}")
+    storage.remove(_journal(output))
 
+
+def _replace_files(output: str, moves: dict[str, str], manifest: str) -> None:
     def move(name: str) -> None:
         if storage.exists(f"{output}/{moves[name]}"):
             storage.move(f"{output}/{moves[name]}", f"{output}/{name}")
@@ -40,19 +47,15 @@ def finish_swap(output: str) -> None:
             raise TshegError(f"{redact(output)}: {name} is missing; remove {STAGING}/ and build with --overwrite")
 
     storage.remove(f"{output}/{MANIFEST}")
-    present = [f"{table}/{name}" for table in SCHEMAS for name in storage.names_in(f"{output}/{table}")]
     with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(storage.remove, (f"{output}/{name}" for name in present if name not in moves)))
+        list(pool.map(storage.remove, (f"{output}/{name}" for name in present_files(output) if name not in moves)))
         storage.remove_empty_folders(*(f"{output}/{table}" for table in SCHEMAS))
         list(pool.map(move, moves))
-    storage.write(f"{output}/{STAGING}/{MANIFEST}", journal["manifest"].encode())
+    storage.write(f"{output}/{STAGING}/{MANIFEST}", manifest.encode())
     storage.move(f"{output}/{STAGING}/{MANIFEST}", f"{output}/{MANIFEST}")
-    clear_staging(output)
 
 
-def clear_staging(output: str) -> None:
-    """All but the claims. Receipts would vouch for files that are gone, so one cut short is finished by the next."""
-    for name in storage.names_in(f"{output}/{STAGING}"):
-        if name not in ("claims", "swap.json"):
-            storage.remove(f"{output}/{STAGING}/{name}")
-    storage.remove(_journal(output))
+def discard_staging(output: str) -> None:
+    """As an empty swap: half-removed parts would have receipts for files that are gone."""
+    storage.write(_journal(output), b"{}")
+    finish_swap(output)

@@ -16,7 +16,8 @@ OPENING_BRACKETS = "([{（［｛《〈【〔﹙༺༼"
 CLOSING_BRACKETS = ")]}）］｝》〉】〕﹚༻༽"
 
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
-_ENDLESS_MARKS = regex.compile(r"\P{ccc=0}{30}(?=\P{ccc=0})")
+# The three Tibetan vowels have no combining class themselves, but decompose into marks that do.
+_ENDLESS_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{30}(?=[\P{ccc=0}\u0f73\u0f75\u0f81])")
 
 
 def nfc(text: str) -> str:

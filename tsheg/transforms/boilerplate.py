@@ -33,13 +33,12 @@ class FindBoilerplate(Stage):
     filters: FilterSettings = field(default_factory=FilterSettings)
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        keep_common = partial(_keep_common, self.settings.min_documents)
-        return (
-            parts
-            | "Count" >> Exchange(_send_counts, partial(_take_boilerplate, self.filters.min_length), [keep_common])
-            | RejectEqual(_remainders)
-            | FollowOriginals()
-        )
+        min_length, keep_common = self.filters.min_length, partial(_keep_common, self.settings.min_documents)
+        # The second count leaves out documents with nothing of their own. Those are copies of one text under
+        # different bylines, and would otherwise all lose it.
+        for label in ("Count", "Recount"):
+            parts |= label >> Exchange(partial(_send_counts, min_length), _take_boilerplate, [keep_common])
+        return parts | beam.Map(_reject_emptied, min_length) | RejectEqual(_remainders) | FollowOriginals()
 
 
 def _surviving_paragraphs(part: Part) -> pa.Table:
@@ -47,8 +46,9 @@ def _surviving_paragraphs(part: Part) -> pa.Table:
     return paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), survivors(part, [])["row"].to_numpy()))
 
 
-def _send_counts(part: Part) -> Iterator[Letter]:
+def _send_counts(min_length: int, part: Part) -> Iterator[Letter]:
     paragraphs = _surviving_paragraphs(part)
+    paragraphs = paragraphs.filter(~np.isin(paragraphs["row"].to_numpy(), _emptied_rows(part, min_length)))
     # A section number or a row of stars is common, but it is the author's.
     grouped = (
         paragraphs.filter(paragraphs["has_letters"])
@@ -70,15 +70,24 @@ def _keep_common(min_documents: int, inbox: Inbox) -> Iterator[Letter]:
 
 def _remaining_paragraphs(part: Part) -> pa.Table:
     paragraphs = _surviving_paragraphs(part)
-    return paragraphs.filter(~np.isin(paragraphs["key"].to_numpy(), part.held["boilerplate"]["key"].to_numpy()))
+    return paragraphs.filter(
+        ~np.isin(paragraphs["key"].to_numpy(), part.held.get("boilerplate", NO_BOILERPLATE)["key"].to_numpy())
+    )
 
 
-def _take_boilerplate(min_length: int, part: Part, inbox: Inbox) -> Part:
-    part = part.holding(boilerplate=inbox.get("boilerplate", NO_BOILERPLATE).sort_by("key"))
+def _take_boilerplate(part: Part, inbox: Inbox) -> Part:
+    return part.holding(boilerplate=inbox.get("boilerplate", NO_BOILERPLATE).sort_by("key"))
+
+
+def _emptied_rows(part: Part, min_length: int) -> np.ndarray:
     rows, remaining = survivors(part, [])["row"].to_numpy(), _remaining_paragraphs(part)
     lengths = np.bincount(remaining["row"].to_numpy(), remaining["length"].to_numpy(), rows.max(initial=0) + 1)
+    return rows[lengths[rows] < min_length]
+
+
+def _reject_emptied(part: Part, min_length: int) -> Part:
     verdict = {"reason": BOILERPLATE, "original": NO_ORIGINAL, "original_key": 0, "similarity": 0}
-    emptied = [verdict | {"address": address} for address in part.addresses(rows[lengths[rows] < min_length]).tolist()]
+    emptied = [verdict | {"address": address} for address in part.addresses(_emptied_rows(part, min_length)).tolist()]
     return with_verdicts(part, pa.Table.from_pylist(emptied, VERDICTS))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.formats.html import extract_article
+from tsheg.formats.readers import LONGEST_FIELD
 from tsheg.formats.urls import redact_page_url
 from tsheg.models.duplicates import short_shingles, signatures
 from tsheg.settings import FilterSettings
@@ -38,10 +39,11 @@ def _clean_part(part: Part, language: str, settings: FilterSettings) -> Part:
 
 def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Result:
     rows = records.to_pylist()
+    for row in rows:
+        if row["is_html"] and not row["reason"]:
+            _take_article(row)
     readable = [number for number, row in enumerate(rows) if not row["reason"]]
     for row in (rows[number] for number in readable):
-        if row["is_html"]:
-            _take_article(row)
         row["text"] = language.normalise(row["text"])
         row["title"] = language.normalise(row["title"] or "").replace("\n", " ") or None
 
@@ -74,10 +76,14 @@ def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Re
 
 
 def _take_article(row: dict) -> None:
-    article = extract_article(row["text"])
+    try:
+        article = extract_article(row["text"])
+    except Exception as error:  # the parsers raise anything from AssertionError to RecursionError
+        row["reason"], row["detail"] = "invalid_html", f"{type(error).__name__}: {error}"[:200]
+        return
     row["text"] = article.text
     row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
-    row["url"] = row["url"] or (article.url and redact_page_url(article.url))
+    row["url"] = row["url"] or (article.url and redact_page_url(article.url[:LONGEST_FIELD]))
 
 
 def _rank(row: dict, length: int, paragraphs: int) -> int:

@@ -1,6 +1,6 @@
 """Multi-word expressions, from counts that are exact over the whole corpus."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -21,8 +21,7 @@ from tsheg.models.mwe.spans import mark_spans
 from tsheg.settings import ExpressionSettings
 from tsheg.text.languages import get_language
 from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
-from tsheg.transforms.parts import Part, Result, Stage, table_digest
-from tsheg.transforms.read import Spread
+from tsheg.transforms.parts import Gather, Part, Result, Spread, Stage, table_digest
 from tsheg.transforms.words import word_stream
 
 _SHOWN = 50
@@ -47,9 +46,7 @@ class MineExpressions(Stage):
             parts
             | "Pairs" >> count_words
             | "Nagao" >> count_suffixes
-            | beam.Map(lambda part: (0, part))
-            | beam.GroupByKey()
-            | beam.Values()
+            | Gather()
             | "Rank" >> beam.FlatMap(_rank, settings)
         )
         if settings.mark_spans:
@@ -105,9 +102,9 @@ def _judge(language: str, settings: ExpressionSettings, part: Part, inbox: Inbox
     return part.advance("judge", [table_digest(table) for table in tables.values()], lambda: (tables, {}))
 
 
-def _rank(group: Iterable[Part], settings: ExpressionSettings) -> list[Part]:
+def _rank(parts: list[Part], settings: ExpressionSettings) -> list[Part]:
     """One worker sorts the accepted expressions. The frequency threshold grows with the corpus and keeps them few."""
-    first, *others = parts = sorted(group, key=lambda part: part.number)
+    first, *others = parts
 
     def gather() -> Result:
         accepted = [part.read("accepted") for part in parts if "accepted" in part.files]

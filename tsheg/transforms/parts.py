@@ -99,3 +99,19 @@ class LoadTables(Stage):
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
         return parts | beam.FlatMap(lambda part, name: [part.read(name)] if name in part.files else [], self.name)
+
+
+class Spread(beam.PTransform):
+    """Deal numbered elements to the workers. Unlike Reshuffle's random keys, theirs survive a retry."""
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        keyed = elements | beam.Map(lambda element: (element.number, element)).with_output_types(tuple[int, object])
+        return keyed | beam.GroupByKey() | beam.FlatMapTuple(lambda _, group: group)
+
+
+class Gather(beam.PTransform):
+    """All parts as one list, in corpus order. Only their file names move."""
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        groups = parts | beam.Map(lambda part: (0, part)) | beam.GroupByKey() | beam.Values()
+        return groups | beam.Map(sorted, key=lambda part: part.number)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,10 +12,10 @@ import pyarrow as pa
 
 import tsheg
 from tsheg.formats import storage
-from tsheg.formats.listing import InputFile, list_inputs
+from tsheg.formats.listing import InputFile, describe_inputs, list_inputs
 from tsheg.formats.readers import read_records
 from tsheg.settings import InputSettings
-from tsheg.transforms.parts import Part, Result, Stage, digest_of
+from tsheg.transforms.parts import Part, Result, Spread, Stage, digest_of
 
 RECORDS = pa.schema(
     [
@@ -75,12 +76,13 @@ def read_task(task: ReadTask, folder: str, settings: InputSettings) -> list[Part
     digest = digest_of(tsheg.__version__, task.files, task.part_bytes, settings)
     finished = f"{folder}/tasks/{digest}.json"
 
-    def stage(chunk: int, rows: list[dict]) -> Part:
+    def stage(chunk: int, rows: list[dict] | None) -> Part:
         part = Part(task.number << _CHUNK_BITS | chunk, folder, digest, task.partitions)
         return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else ()))
 
     if count := storage.read_if_there(finished):
-        return [stage(chunk, []) for chunk in range(json.loads(count))]
+        with suppress(LookupError):
+            return [stage(chunk, None) for chunk in range(json.loads(count))]
     parts = [stage(chunk, rows) for chunk, rows in enumerate(_chunks(task, settings))]
     storage.write(finished, json.dumps(len(parts)).encode())
     return parts
@@ -100,13 +102,11 @@ def _chunks(task: ReadTask, settings: InputSettings) -> Iterator[list[dict]]:
     yield rows
 
 
-def _to_result(rows: list[dict], files: Sequence[InputFile]) -> Result:
+def _to_result(rows: list[dict] | None, files: Sequence[InputFile]) -> Result:
+    if rows is None:
+        raise LookupError("the part is gone, and its files must be read again")
     counts = {"records": sum(row["unit"] == "document" for row in rows)}
     return {"records": pa.Table.from_pylist(rows, RECORDS)}, {"counts": counts, "inputs": describe_inputs(files)}
-
-
-def describe_inputs(files: Sequence[InputFile]) -> list[dict]:
-    return [{"source": file.source, "bytes": file.size, "version": file.version} for file in files]
 
 
 @dataclass(eq=False, repr=False)
@@ -130,11 +130,3 @@ class ReadRecords(Stage):
             | "Read" >> beam.FlatMap(read_task, folder, self.settings)
             | "SpreadParts" >> Spread()
         )
-
-
-class Spread(beam.PTransform):
-    """Deal numbered elements to the workers. Unlike Reshuffle's random keys, theirs survive a retry."""
-
-    def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        keyed = elements | beam.Map(lambda element: (element.number, element)).with_output_types(tuple[int, object])
-        return keyed | beam.GroupByKey() | beam.FlatMapTuple(lambda _, group: group)

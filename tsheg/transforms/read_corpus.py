@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import apache_beam as beam
 
 from tsheg.formats import storage
-from tsheg.formats.corpus import SENTENCES, table_files
-from tsheg.formats.listing import InputFile, list_inputs
-from tsheg.transforms.parts import Part, Result, Stage, digest_of
-from tsheg.transforms.read import Spread, describe_inputs, partition_count
+from tsheg.formats.corpus import SENTENCES
+from tsheg.formats.listing import describe_inputs, list_inputs, sentence_files
+from tsheg.transforms.parts import Part, Result, Spread, Stage, digest_of
+from tsheg.transforms.read import partition_count
 
 
 @dataclass(eq=False, repr=False)
@@ -24,10 +24,6 @@ class ReadSentences(Stage):
             | Spread()
             | beam.Map(_copy_sentences)
         )
-
-
-def sentence_files(corpus: str) -> list[InputFile]:
-    return list_inputs(table_files(corpus, "sentences"))
 
 
 def _list_parts(corpus: str, folder: str) -> list[Part]:

@@ -6,10 +6,10 @@ from typing import IO
 
 import pyarrow as pa
 
-from tsheg.formats import storage
+from tsheg.formats.corpus import HIDDEN_FILE
 from tsheg.formats.listing import InputFile
 from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD
-from tsheg.formats.readers.json_records import is_json_lines, read_json, read_json_lines
+from tsheg.formats.readers.json_records import holds_json_lines, read_json, read_json_lines
 from tsheg.formats.readers.pages import read_html, read_text, read_warc
 from tsheg.formats.readers.record import Record, UnreadableFile, printable, too_large
 from tsheg.formats.readers.tables import read_delimited, read_parquet
@@ -17,7 +17,7 @@ from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix
 from tsheg.formats.urls import redact, redact_page_url
 from tsheg.settings import InputSettings
 
-HIDDEN_FILE = "hidden_file"
+LONGEST_FIELD = 4096
 
 Reader = Callable[[IO[bytes], InputSettings], Iterator[Record]]
 _BY_SUFFIX: dict[str, Reader] = {
@@ -39,16 +39,13 @@ _BY_OPENING: dict[bytes, Reader] = {
 
 def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
     if file.is_hidden:
-        yield Record(None, unit="file", reason=HIDDEN_FILE, detail="hidden files are not read")
+        yield Record(None, unit="file", reason=HIDDEN_FILE, detail="hidden or special, or a built corpus")
         return
     try:
         reader = _choose_reader(file.path, settings)
         with open_binary(file.path) as stream:
             yield from _checked(reader(stream, settings), settings.max_record_bytes)
     except (UnreadableFile, UnicodeError, pa.ArrowException, *READ_ERRORS) as error:
-        if not storage.is_local(file.path) and isinstance(error, OSError) and error.errno:
-            # The store failed, not the file: a retry must read it again rather than resume past it.
-            raise
         yield Record(None, unit="file", reason=_reason_for(error), detail=printable(redact(str(error))))
 
 
@@ -70,7 +67,7 @@ def _choose_reader(path: str, settings: InputSettings) -> Reader:
         raise UnreadableFile("unknown_type", f"the known types are {' '.join(_BY_SUFFIX)}")
     if reader is read_json:
         with open_binary(path) as stream:
-            return read_json_lines if is_json_lines(stream, settings) else read_json
+            return read_json_lines if holds_json_lines(stream, settings) else read_json
     return reader
 
 
@@ -89,7 +86,7 @@ def _checked(records: Iterator[Record], limit: int) -> Iterator[Record]:
             refused = too_large(record.position or 0, limit, record.text)
             record.text, record.reason, record.detail = refused.text, refused.reason, refused.detail
         for name in ("source_id", "url", "title", "date", "detail"):
-            if value := getattr(record, name):
+            if value := (getattr(record, name) or "")[:LONGEST_FIELD]:
                 setattr(record, name, printable(redact_page_url(value) if name in ("url", "source_id") else value))
         if record.reason in (NO_TEXT_FIELD, AMBIGUOUS, "invalid_json", "invalid_encoding"):
             first_fault = first_fault or record

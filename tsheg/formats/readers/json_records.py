@@ -4,6 +4,8 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, Any
 
 from tsheg.formats.readers.fields import TEXT_NAMES, has_text, plain_name, to_record
@@ -12,9 +14,18 @@ from tsheg.formats.streams import READ_ERRORS, text_stream
 from tsheg.settings import InputSettings
 
 _DECODER = json.JSONDecoder(strict=False)
+_STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
 _BLANK = re.compile(r"\s*")
 # A value cannot be skipped without parsing it, so an oversized one is held, up to this many times the limit.
 _LARGEST_VALUE = 8
+
+
+@dataclass(frozen=True)
+class _Broken:
+    """A value that does not parse, but whose brackets show where it ends."""
+
+    text: str
+    problem: str
 
 
 def read_json_lines(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
@@ -34,14 +45,20 @@ def read_json_lines(stream: IO[bytes], settings: InputSettings) -> Iterator[Reco
                 yield to_record(number, fields, settings.text_field)
 
 
-def is_json_lines(stream: IO[bytes], settings: InputSettings) -> bool:
-    """Whether a file named .json starts with a whole object on a line of its own, and has more lines."""
-    lines = filter(str.strip, bounded_lines(text_stream(stream, "replace"), settings.max_record_bytes))
-    try:
-        first = next(lines, "")
-        return not isinstance(first, OverlongLine) and isinstance(_DECODER.decode(first), dict) and any(lines)
-    except (ValueError, RecursionError, *READ_ERRORS):
+def holds_json_lines(stream: IO[bytes], settings: InputSettings) -> bool:
+    """Whether a file named .json has several lines, with a whole object on one of the first."""
+    lines: list[str] = []
+    with suppress(*READ_ERRORS):
+        lines += itertools.islice(
+            filter(str.strip, bounded_lines(text_stream(stream, "replace"), settings.max_record_bytes)), 5
+        )
+    if len(lines) < 2 or lines[0].lstrip().startswith("[") or lines[0].rstrip().endswith(("[", "{", ",")):
         return False
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if line.startswith("{") and _DECODER.decode(line):
+                return True
+    return False
 
 
 def read_json(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
@@ -54,7 +71,10 @@ def read_json(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
             else ((None, cursor.value()) for _ in cursor.items("[]"))
         )
         for key, fields in entries:
-            yield to_record(next(positions), fields, settings.text_field, key)
+            if isinstance(fields, _Broken):
+                yield Record(next(positions), fields.text, key, reason="invalid_json", detail=fields.problem)
+            else:
+                yield to_record(next(positions), fields, settings.text_field, key)
 
 
 def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tuple[str | None, Any]]:
@@ -64,7 +84,7 @@ def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tu
     for _ in cursor.items("{}"):
         key = str(cursor.value())
         cursor.take(":")
-        if cursor.peek() == "[" and not is_record:
+        if cursor.peek() == "[" and not is_record and plain_name(key) != "comments":
             rest[key], holds_records = [], False
             for _ in cursor.items("[]"):
                 item = cursor.value()
@@ -73,16 +93,29 @@ def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tu
                 else:
                     rest[key].append(item)
             is_container |= holds_records
-        elif has_text(value := cursor.value(), text_field) and not is_record and plain_name(key) not in TEXT_NAMES:
+            continue
+        value = cursor.value()
+        # Beside a URL or a title, an inner object is the rest of the same article.
+        is_part = is_record or plain_name(key) in TEXT_NAMES or not {"url", "title"}.isdisjoint(map(plain_name, rest))
+        if has_text(value, text_field) and (is_container or not is_part):
             is_container = True
             yield key, value
         else:
             rest[key] = value
             is_record |= not is_container and isinstance(value, str) and has_text({key: value}, text_field)
-    if is_container and not has_text(rest, text_field):
-        yield from ((key, value) for key, value in rest.items() if isinstance(value, dict))
-    elif rest:
+    if has_text(rest, text_field):
         yield None, rest
+    elif is_container:
+        yield from ((key, value) for key, value in rest.items() if isinstance(value, dict | _Broken))
+    elif rest:
+        yield from ((None, record) for record in _inner_records(rest, text_field) or [rest])
+
+
+def _inner_records(value: Any, text_field: str | None) -> list[Any]:
+    """The lists of records anywhere inside an API's wrappers."""
+    if isinstance(value, dict):
+        return [record for inner in value.values() for record in _inner_records(inner, text_field)]
+    return value if isinstance(value, list) and any(has_text(item, text_field) for item in value) else []
 
 
 class _Cursor:
@@ -131,12 +164,23 @@ class _Cursor:
                 self.take(",")
         self.take(brackets[1])
 
+    def _end_of_container(self) -> int | None:
+        depth = 0
+        for token in _STRUCTURE.finditer(self._buffer, self._at):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if depth <= 0:
+                return token.end() if self._buffer[self._at] in "[{" else None
+        return None
+
     def value(self) -> Any:
         self.peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._buffer, self._at)
             except (ValueError, RecursionError) as error:
+                if end := self._end_of_container():
+                    broken, self._at = self._buffer[self._at : end], end
+                    return _Broken(broken, getattr(error, "msg", "nested too deeply"))
                 if not self._fill():
                     raise UnreadableFile(
                         "corrupt", f"invalid or truncated JSON: {getattr(error, 'msg', error)}"

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tsheg.formats.readers.fields import has_text, to_record
@@ -22,8 +23,25 @@ NumberedLine = tuple[int, str]
 
 def read_parquet(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
     batches = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False).iter_batches(32, use_threads=False)
-    for position, fields in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
-        yield to_record(position, fields, settings.text_field)
+    rows = (batch.slice(row, 1) for batch in map(_dates_as_text, batches) for row in range(len(batch)))
+    for position, row in enumerate(rows, start=1):
+        try:
+            (fields,) = row.to_pylist()
+        except (ValueError, OverflowError) as error:
+            yield Record(position, reason="invalid_record", detail=str(error))
+        else:
+            yield to_record(position, fields, settings.text_field)
+
+
+def _dates_as_text(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Python's datetime cannot hold every timestamp."""
+    is_date = (pa.types.is_timestamp, pa.types.is_date)
+    return batch.cast(
+        pa.schema(
+            field.with_type(pa.string()) if any(test(field.type) for test in is_date) else field
+            for field in batch.schema
+        )
+    )
 
 
 def read_delimited(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
@@ -45,6 +63,8 @@ def read_delimited(stream: IO[bytes], settings: InputSettings) -> Iterator[Recor
         used.clear()
         try:
             cells = next(csv.reader(feed(), delimiter=delimiter, strict=True), None)
+            if delimiter == "\t" and used[1:] and all(line.count("\t") == len(header) - 1 > 0 for _, line in used):
+                raise csv.Error("each of these lines is a whole row")
         except csv.Error as error:
             if "end of data" in str(error) and not used[-1][1].endswith(("\n", "\r")) and delimiter != "\t":
                 raise UnreadableFile("truncated", f"the file ends inside the row at line {used[0][0]}") from error

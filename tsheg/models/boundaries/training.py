@@ -32,6 +32,7 @@ class Recipe:
     seed: int = 0
     reading_epochs: float = 2.0
     distilling_epochs: int = 8
+    components: int = Shape.components
     teachers: int = 4
     device: str = "cpu"
 
@@ -50,7 +51,7 @@ def train(
         raise TshegError("the training text needs candidates that end a sentence and candidates that do not")
     log.info("%d labelled candidates, %d of them ends", np.isfinite(labels).sum(), (labels == 1).sum())
     if not unlabelled:
-        network = base or new_network(Shape(), windows.tokens, DROPOUT)
+        network = base or new_network(Shape(components=recipe.components), windows.tokens, DROPOUT)
         return fit(network.to(recipe.device), windows, labels, recipe.epochs, rate=5e-4 if base else 4e-3)
 
     tokens = Tokens.of(unlabelled, language)
@@ -58,7 +59,7 @@ def train(
     pretrain(reader, tokens, recipe.reading_epochs)
     teachers = [fit(copy.deepcopy(reader), windows, labels, recipe.epochs, rate=2e-3) for _ in range(recipe.teachers)]
     everything, _ = labelled_windows([*examples, *(Labelled(text, frozenset()) for text in unlabelled)], language)
-    student = base or new_network(Shape(), tokens, dropout=0.05)
+    student = base or new_network(Shape(components=recipe.components), tokens, dropout=0.05)
     return distil(student.to(recipe.device), teachers, everything, recipe.distilling_epochs)
 
 
