@@ -1,12 +1,13 @@
 """Long and Li's three models and each feature's gain, on held-out classical, modern and spoken text.
 
-python benchmarks/roles.py        # trains five CRFs: about 15 minutes
+python benchmarks/roles.py        # trains five CRFs: about 5 minutes
 """
 
 import itertools
 import re
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from shared_data import DATA, print_table, rows
@@ -99,8 +100,11 @@ def main() -> None:
     frames = training_frames(files["classical.train"] + files["modern.train"], shipped.segmenter, shipped.tagger)
     variants = {"1: word and tag": (), **{f"1 + {name}": (name,) for name in ("length", "valence", "distance")}}
     variants["2: all three"] = ("length", "valence", "distance")
-    results = {name: run(RoleModel(fit(frames, groups, folder.provenance), False)) for name, groups in variants.items()}
-    results |= {"2 + clause features": run(RoleModel(folder, use_rules=False)), "3: with rules": best}
+    results = {name: run(RoleModel(fit(frames, groups, folder.provenance))) for name, groups in variants.items()}
+    results |= {
+        "2 + clause features": run(RoleModel(replace(folder, settings=folder.settings | {"transformations": []}))),
+        "3: with learned rules": best,
+    }
     print_table(["P / R / F", *tests], [[name, *(cell(roles) for roles, _ in each)] for name, each in results.items()])
 
 

@@ -15,13 +15,13 @@ Passage = tuple[Tagged, list[int], list[bool]]
 """Words, the places of their spaces, and which of those end a sentence."""
 
 
-def passage(sentences: list) -> Passage:
+def passage(sentences: list, as_ring: bool) -> Passage:
     """The paper reads a paragraph as a ring, so that its last space looks like any other and has a right side."""
     words = [(word if word.strip() else " ", tag) for sentence in sentences for word, tag in sentence]
     ends = set(np.cumsum([len(sentence) for sentence in sentences]) - 1)
     spaces = [at for at, (word, _) in enumerate(words) if word == " " and at]
-    ring = words * (2 + 6 // len(words))
-    return ring + words, [len(ring) - len(words) + at for at in spaces], [at in ends for at in spaces]
+    margin = words * (1 + 6 // len(words)) if as_ring else [("¶", "EDGE")] * 3
+    return margin + words + margin, [len(margin) + at for at in spaces], [at in ends for at in spaces]
 
 
 def features(passages: list[Passage], with_words: bool) -> list[list[str]]:
@@ -48,16 +48,10 @@ def as_printed(space: Space, is_break: bool) -> bool:
     return (is_break and not vetoed) or added
 
 
-def main() -> None:
-    documents = rows(DATA / "sentences/th/orchid.tagged.jsonl.gz")
+def compare(paragraphs: list, is_held_out: list[bool], as_ring: bool) -> None:
     train, test = (
-        [
-            passage(each)
-            for number, row in enumerate(documents)
-            if (number % 10 == 9) == held
-            for each in row["paragraphs"]
-        ]
-        for held in (False, True)
+        [passage(each, as_ring) for each, held in zip(paragraphs, is_held_out, strict=True) if held == wanted]
+        for wanted in (False, True)
     )
     labels, truth = (np.array([label for _, _, each in passages for label in each]) for passages in (train, test))
     spaces = [space_at(words, at) for words, places, _ in test for at in places]
@@ -75,6 +69,19 @@ def main() -> None:
     ]
     print(f"{len(truth)} spaces, {truth.sum()} breaks. Space-correct / false-break / sb-recall")
     print_table(["Method", "No rules", "Rules as printed", "Rules as shipped"], body)
+
+
+def main() -> None:
+    documents = rows(DATA / "sentences/th/orchid.tagged.jsonl.gz")
+    paragraphs = [paragraph for row in documents for paragraph in row["paragraphs"]]
+    by_paragraph = [number % 10 == 9 for number in range(len(paragraphs))]
+    by_document = [number % 10 == 9 for number, row in enumerate(documents) for _ in row["paragraphs"]]
+    print("Every tenth paragraph, as a ring")
+    compare(paragraphs, by_paragraph, as_ring=True)
+    print("Every tenth paragraph, with its edges visible")
+    compare(paragraphs, by_paragraph, as_ring=False)
+    print("Every tenth document, with the paragraphs' edges visible")
+    compare(paragraphs, by_document, as_ring=False)
 
 
 if __name__ == "__main__":

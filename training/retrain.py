@@ -119,6 +119,8 @@ def european_boundaries(code: str) -> Recipe:
         ],
         "tr": lambda: rows("sentences/tr/wmt") * 2 + _treebank("tr/ud_boun") + _wmt("de")[::4],
     }
+    # Some WMT lines hold two sentences, and longer training learns those faults.
+    epochs = "2" if code in ("en", "de") else "3"
     notes = {
         "en": "The WMT news test sets of 2008 to 2016, and a quarter of the EWT treebank (Universal Dependencies).",
         "de": "The WMT news test sets of 2008 to 2016, and the dev part of the GSD treebank (Universal Dependencies).",
@@ -127,7 +129,16 @@ def european_boundaries(code: str) -> Recipe:
         "tr": "WMT's newstest2017, the dev part of the BOUN treebank (Universal Dependencies), and German WMT news.",
     }
     return (
-        ["boundaries", write("train.jsonl", sets[code]()), "--language", code, "--components", "4000"],
+        [
+            "boundaries",
+            write("train.jsonl", sets[code]()),
+            "--language",
+            code,
+            "--components",
+            "4000",
+            "--epochs",
+            epochs,
+        ],
         notes[code],
         "Weights: CC BY-SA 4.0, as the treebanks are. The WMT sets state no licence."
         + (" MLQE is CC BY-SA 4.0 and RONEC is MIT." if code == "ro" else ""),

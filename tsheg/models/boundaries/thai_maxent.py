@@ -48,7 +48,13 @@ def space_features(paragraph: Tagged, spaces: Sequence[int], with_words: bool = 
         row = [f"{start}:{end} {' '.join(tags[at + start : at + end])}" for start, end in spans]
         row += [f"p {before}", f"n {after}", f"pn {before} {after}", f"open {depths[at] > 0}"]
         row += [f"p {before} {tags[at - 1]}", f"n {after} {tags[at + 1]}"]
+        sides = (tags[blanks[place - 1] + 1 : at], tags[at + 1 : blanks[place + 1]])
+        has_verb = [any(tag[:1] == "V" for tag in side) for side in sides]
+        row += [f"verbs {has_verb}", f"verbs {has_verb} {tags[at + 1]}", f"verbs {has_verb} {tags[at - 1]}"]
+        row += [f"ends {tags[blanks[place - 1] + 1]} {tags[at - 1]}", f"next ends {tags[blanks[place + 1] - 1]}"]
         if with_words:
+            row += [f"ww {words[at - 1]} {words[at + 1]}", f"w- {words[at - 2]} {words[at - 1]}"]
+            row += [f"tw {tags[at - 1]} {words[at + 1]}", f"wt {words[at - 1]} {tags[at + 1]}"]
             row += [f"w{offset} {words[at + offset]}" for offset in (-2, -1, 1, 2)]
             row += [f"w+ {words[at + 1]} {words[at + 2]}", f"opens {words[blanks[place - 1] + 1]}"]
         rows.append(row)
@@ -70,7 +76,7 @@ def _matrix(rows: Sequence[Sequence[str]], features: np.ndarray) -> scipy.sparse
 def fit(rows: Sequence[Sequence[str]], labels: np.ndarray) -> dict[str, np.ndarray]:
     """L-BFGS with a Gaussian prior, in place of the paper's iterative scaling."""
     counts = Counter(feature for row in rows for feature in row)
-    features = np.unique(np.array([stable_hash(name) for name, count in counts.items() if count > 3], np.uint64))
+    features = np.unique(np.array([stable_hash(name) for name, count in counts.items() if count > 2], np.uint64))
     matrix = _matrix(rows, features)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

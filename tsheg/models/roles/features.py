@@ -39,7 +39,9 @@ def verb_features(clause: Clause, verb: int, valences: Mapping[str, str], groups
     ending = f"{tags[verb]} {tags[verb + 1]}"
     rows = []
     syllables = verbs = agents = 0
-    link = ""
+    link = nearest = ""
+    later: list[str] = []
+    links: list[str] = []
     for at in reversed(range(verb)):
         word, tag, phrase = clause[at], tags[at], phrase_around(clause, at, verb)
         marker = marker_class(phrase.marker)
@@ -65,6 +67,16 @@ def verb_features(clause: Clause, verb: int, valences: Mapping[str, str], groups
                 f"end {ending} {min(verbs, 2)} {place}",
                 f"sg {stem} {min(gap, 2)} {place}",
             ]
+            row += [
+                f"later {' '.join(later[-3:])} {place}",
+                f"later {valence} {marker in later} {min(verbs, 2)} {place}",
+            ]
+            row += [
+                f"chain {' '.join(links[-2:])} {place}",
+                f"own verb {nearest} {place}",
+                f"before {forms[at - 1]} {tag}",
+            ]
+            row += [f"compound {word.syllables[-1:]} {stem} {gap}", f"first {word.syllables[:1]} {place}"]
             if verb - phrase.last <= 3:
                 between = " ".join(tags[at + 1 : verb][-4:])
                 row += [
@@ -75,7 +87,11 @@ def verb_features(clause: Clause, verb: int, valences: Mapping[str, str], groups
         rows.append(row)
         syllables += len(word.syllables)
         agents += tag == "case.agn"
+        if tag[:2] in ("n.", "p.") and at == phrase.last and not is_verb(word):
+            later.append(marker)
         if is_verb(word):
             verbs += 1
+            links.append(tags[at + 1])
+            nearest = valences.get(verb_key(word), "?")
             link = f"{tag} {forms[at + 1] if at + 1 < verb else 'verb'} {min(verbs, 2)}"
     return rows[::-1]

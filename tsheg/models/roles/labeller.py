@@ -1,7 +1,6 @@
 """Chunks with their roles and verbs, from tagged clauses or from raw text."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,9 +8,11 @@ from typing import TypedDict
 
 from tsheg.models.folder import POS, ROLES, WORDS, ModelFolder, models_for
 from tsheg.models.roles import transformations
+from tsheg.models.roles.annotated import LIGHT_NOUN
 from tsheg.models.roles.clauses import Clause, Word, clauses, is_verb
 from tsheg.models.roles.crf import Crf
 from tsheg.models.roles.features import reach, verb_features
+from tsheg.models.roles.refiner import fine_words
 from tsheg.models.roles.rules import phrase_around, role_of
 from tsheg.models.roles.tagger import Tagger
 from tsheg.models.words.segmenter import Segmenter
@@ -19,7 +20,8 @@ from tsheg.text.tibetan import TIBETAN
 
 OUTSIDE = "none"
 # Below a half, as F is best there: a word's probability is spread over several verbs and relations.
-_THRESHOLD = 0.35
+_THRESHOLD = 0.3
+_SURELY_LIGHT = 0.8
 _WORTH_A_LOOK = 0.1
 _SYLLABLE = re.compile("[^་༌\\s]+")
 
@@ -36,53 +38,49 @@ class Guess:
     head: int
     verb: int
     relation: str
-    role: str
-    probability: float
+
+
+def _likeliest(shares: dict[str, float]) -> tuple[str, float]:
+    """The corpora draw the line between an object and a light verb's noun unevenly: in doubt, it is no light noun."""
+    light = shares.get(LIGHT_NOUN, 0)
+    if light >= _SURELY_LIGHT:
+        return LIGHT_NOUN, light
+    relation = max(sorted(shares.keys() - {OUTSIDE, LIGHT_NOUN}), key=shares.__getitem__, default=OUTSIDE)
+    return relation, shares[relation] / (1 - light)
 
 
 class RoleModel:
-    def __init__(self, model: ModelFolder, use_rules: bool = True) -> None:
-        self._crf, self._settings, self._use_rules = Crf(model.weights["crf"]), model.settings, use_rules
+    """The CRF finds each chunk's head, verb and relation; the rule bank gives its edges and names its role."""
+
+    def __init__(self, model: ModelFolder) -> None:
+        self._crf, self._settings = Crf(model.weights["crf"]), model.settings
 
     def guesses(self, clause: Clause, verbs: Sequence[int]) -> list[Guess]:
-        """The CRF's best verb for each word that may head a chunk. A label is `relation role`."""
-        best: dict[int, Guess] = {}
+        """The best verb for each word that may head a chunk."""
+        best: dict[int, tuple[float, Guess]] = {}
         for verb in filter(None, verbs):
             features = verb_features(clause, verb, self._settings["valences"], self._settings["features"])
-            for at, labels in self._crf.marginals(features, OUTSIDE, _WORTH_A_LOOK).items():
-                del labels[OUTSIDE]
-                by_relation: dict[str, float] = defaultdict(float)
-                for label, probability in labels.items():
-                    by_relation[label.partition(" ")[0]] += probability
-                relation = max(by_relation, key=by_relation.__getitem__)
-                label = max((label for label in labels if label.startswith(f"{relation} ")), key=labels.__getitem__)
-                head = reach(clause, verb)[at]
-                if head not in best or by_relation[relation] > best[head].probability:
-                    best[head] = Guess(head, verb, relation, label.partition(" ")[2], by_relation[relation])
-        return [
-            guess if guess.probability >= _THRESHOLD else replace(guess, relation=OUTSIDE, role="")
-            for _, guess in sorted(best.items())
-        ]
+            for at, shares in self._crf.marginals(features, OUTSIDE, _WORTH_A_LOOK).items():
+                head, (relation, probability) = reach(clause, verb)[at], _likeliest(shares)
+                if head not in best or probability > best[head][0]:
+                    best[head] = probability, Guess(head, verb, relation if probability >= _THRESHOLD else OUTSIDE)
+        return [best[head][1] for head in sorted(best)]
 
     def chunks(self, text: str, clause: Clause) -> Iterator[Chunk]:
         guesses = self.guesses(clause, [at for at, word in enumerate(clause) if is_verb(word)])
-        if self._use_rules:
-            guesses = [self._corrected(guess, clause) for guess in guesses]
-        guesses = [guess for guess in guesses if guess.relation != OUTSIDE and clause[guess.head].syllables]
+        guesses = [self._corrected(guess, clause) for guess in guesses if clause[guess.head].syllables]
+        guesses = [guess for guess in guesses if guess.relation != OUTSIDE]
         heads, free_from = {guess.head for guess in guesses}, 0
         for guess in guesses:
             phrase = phrase_around(clause, guess.head, guess.verb, heads)
             first, free_from = max(phrase.first, free_from), phrase.last + 1
-            if guess.role:
+            if role := role_of(guess.relation, clause, guess.head, guess.verb):
                 predicate = _stem_offset(text, clause[guess.verb])
-                yield Chunk(
-                    start=clause[first].start, end=clause[phrase.last].end, role=guess.role, predicate=predicate
-                )
+                yield Chunk(start=clause[first].start, end=clause[phrase.last].end, role=role, predicate=predicate)
 
     def _corrected(self, guess: Guess, clause: Clause) -> Guess:
         facts = transformations.facts_of(clause, guess.head, guess.verb)
-        relation = transformations.apply(self._settings["transformations"], guess.relation, facts)
-        return replace(guess, relation=relation, role=role_of(relation, clause, guess.head, guess.verb) or "")
+        return replace(guess, relation=transformations.apply(self._settings["transformations"], guess.relation, facts))
 
 
 def _stem_offset(text: str, verb: Word) -> int:
@@ -101,7 +99,7 @@ class Labeller:
     def label(self, texts: Sequence[str]) -> list[list[Chunk]]:
         return [
             [chunk for clause in clauses(pieces) for chunk in self.model.chunks(text, self.tagger.tag(clause))]
-            for text, pieces in zip(texts, self.segmenter.words(texts), strict=True)
+            for text, pieces in zip(texts, fine_words(self.segmenter, texts), strict=True)
         ]
 
 

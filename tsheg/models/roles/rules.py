@@ -21,6 +21,7 @@ _ROLE_RULES = [
     )
     for rule in _BANK["rules"]["roles"]
 ]
+_LONGEST_SIDE = 40
 ROLES = sorted({role for role, _ in _ROLE_RULES})
 
 
@@ -50,7 +51,7 @@ class Phrase:
 def phrase_around(clause: Clause, head: int, verb: int, other_heads: Collection[int] = ()) -> Phrase:
     """The words that belong with `head`, short of the verb and of other chunks' heads, and the marker after them."""
     first = last = head
-    while first > 0 and first - 1 not in other_heads and _is_inside(clause, first - 1):
+    while first > max(head - _LONGEST_SIDE, 0) and first - 1 not in other_heads and _is_inside(clause, first - 1):
         if _is("left", clause[first].tag) and not _is("exceptions", clause[first - 1].tag):
             break
         first -= 1

@@ -3,7 +3,6 @@
 import bisect
 import logging
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from tsheg.models.folder import POS, ModelFolder, Provenance
 from tsheg.models.roles.annotated import Annotated
 from tsheg.models.roles.clauses import PUNCTUATION, Clause, Word, clauses, coarse, is_verb, with_tags
 from tsheg.models.roles.crf import Crf, train_crf
+from tsheg.models.roles.refiner import fine_words, refine
 from tsheg.models.scores import Scores
 from tsheg.models.words.segmenter import Segmenter, load_segmenter
 from tsheg.text.tibetan import TIBETAN
@@ -62,15 +62,13 @@ class Tagger:
             clause, [tag if word.syllables else PUNCTUATION for word, tag in zip(clause, tags, strict=True)]
         )
 
-    def tags(self, pieces: Sequence[str]) -> list[str]:
-        """A tag for each of the segmenter's words of a text."""
-        tags = (word.tag for clause in clauses(pieces) for word in self.tag(clause))
-        return [next(tags) if piece.strip() else PUNCTUATION for piece in pieces]
-
-
-@lru_cache(maxsize=4)
-def load_tagger(path: str | None = None) -> Tagger:
-    return Tagger(ModelFolder.load(POS, TIBETAN.code, path))
+    def tags(self, words: Sequence[str]) -> list[str]:
+        """A tag for each of the segmenter's words of a text. A word that holds two has both: `d.plural+case.agn`."""
+        parts = list(map(refine, words))
+        tags = (
+            word.tag for clause in clauses([piece for part in parts for piece in part]) for word in self.tag(clause)
+        )
+        return ["+".join(next(tags) if piece.strip() else PUNCTUATION for piece in part) for part in parts]
 
 
 def projected(example: Annotated, pieces: Sequence[str]) -> Iterator[Clause]:
@@ -124,12 +122,12 @@ def train(examples: Sequence[Annotated], segmenter: Segmenter, provenance: Prove
         log.info("parts of speech: %d words", sum(map(len, tagged)))
         order = np.random.default_rng(0).permutation(len(tagged))
         sequences = ((_features(tagged[at]), [word.tag for word in tagged[at]]) for at in order)
-        crf = train_crf(sequences, "pa", **{"max_iterations": epochs, "feature.minfreq": 2, "c": 0.1})
+        crf = train_crf(sequences, "pa", **{"max_iterations": epochs, "feature.minfreq": 3, "c": 0.1})
         return ModelFolder(POS, TIBETAN.code, {}, {"crf": crf}, provenance)
 
     whole: list[Clause] = []
     partial: list[Clause] = []
-    for example, pieces in zip(examples, segmenter.words([example.text for example in examples]), strict=True):
+    for example, pieces in zip(examples, fine_words(segmenter, [example.text for example in examples]), strict=True):
         if any(tag in _UNKNOWN_TAGS for tag in example.tags):
             partial += projected(example, pieces) if example.arcs else []
         else:
@@ -155,7 +153,7 @@ def evaluate(tagger: Tagger, examples: Sequence[Annotated], segmenter: Segmenter
         if is_partial and not example.arcs:
             continue
         if segmenter or is_partial:
-            known = projected(example, (segmenter or load_segmenter()).words([example.text])[0])
+            known = projected(example, fine_words(segmenter or load_segmenter(), [example.text])[0])
         else:
             known = clauses(example.pieces, example.tags)
         name = word_class if is_partial else str

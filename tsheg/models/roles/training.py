@@ -13,13 +13,15 @@ from tsheg.models.roles.clauses import Clause, clauses
 from tsheg.models.roles.crf import train_crf
 from tsheg.models.roles.features import GROUPS, reach, verb_features, verb_key
 from tsheg.models.roles.labeller import OUTSIDE, RoleModel
-from tsheg.models.roles.rules import role_of
+from tsheg.models.roles.refiner import fine_words
 from tsheg.models.roles.tagger import Tagger, completed, projected
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import stable_hash
 
 log = logging.getLogger(__name__)
+
+_FITTING = {"c1": 0.3, "c2": 1.5, "max_iterations": 70, "feature.minfreq": 2}
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def gold_clauses(example: Annotated, segmenter: Segmenter, tagger: Tagger) -> li
     """With the corpus's own words and tags, or as many of them as it gives."""
     if all(example.tags):
         return list(clauses(example.pieces, example.tags))
-    return [completed(clause, tagger) for clause in projected(example, segmenter.words([example.text])[0])]
+    return [completed(clause, tagger) for clause in projected(example, fine_words(segmenter, [example.text])[0])]
 
 
 def word_at(clause: Clause, span: Span, is_verb: bool = False) -> int | None:
@@ -63,7 +65,7 @@ def training_frames(examples: Sequence[Annotated], segmenter: Segmenter, tagger:
     """Each sentence as the labeller will meet it in raw text, and with gold tags too if it has them all."""
     examples = [example for example in examples if example.arcs]
     frames: list[Frames] = []
-    for example, pieces in zip(examples, segmenter.words([example.text for example in examples]), strict=True):
+    for example, pieces in zip(examples, fine_words(segmenter, [example.text for example in examples]), strict=True):
         frames += frames_of(example, list(map(tagger.tag, clauses(pieces))))
         if all(example.tags):
             frames += frames_of(example, gold_clauses(example, segmenter, tagger))
@@ -89,18 +91,16 @@ def _valences(frames: Sequence[Frames]) -> dict[str, str]:
 
 def fit(frames: Sequence[Frames], groups: Collection[str], provenance: Provenance) -> ModelFolder:
     valences = _valences(frames)
-
-    def label(each: Frames, verb: int, head: int) -> str:
-        relation = each.verbs[verb].get(head)
-        return f"{relation} {role_of(relation, each.clause, head, verb) or ''}" if relation else OUTSIDE
-
     sequences = (
-        (verb_features(each.clause, verb, valences, groups), [label(each, verb, at) for at in reach(each.clause, verb)])
+        (
+            verb_features(each.clause, verb, valences, groups),
+            [heads.get(at, OUTSIDE) for at in reach(each.clause, verb)],
+        )
         for each in frames
-        for verb in each.verbs
+        for verb, heads in each.verbs.items()
     )
     log.info("roles: %d verbs", sum(len(each.verbs) for each in frames))
-    crf = train_crf(sequences, "lbfgs", c1=0.1, c2=1.5, max_iterations=80)
+    crf = train_crf(sequences, "lbfgs", **_FITTING)
     settings = {"features": list(groups), "transformations": [], "valences": valences}
     return ModelFolder(ROLES, TIBETAN.code, settings, {"crf": crf}, provenance)
 

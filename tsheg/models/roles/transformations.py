@@ -12,7 +12,7 @@ from tsheg.models.roles.rules import phrase_around
 Facts = Mapping[str, str]
 Rule = dict[str, Any]
 """`from` one relation `to` another, `if` these facts hold; with its `gain` in training."""
-_MIN_GAIN, _MIN_PRECISION, _MOST_RULES = 5, 0.7, 100
+_MIN_GAIN, _MIN_PRECISION, _MOST_RULES = 9, 0.75, 100
 
 
 def facts_of(clause: Clause, head: int, verb: int) -> Facts:
