@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py
 
-The peers are linear and slow, so they get every twentieth document, and their start-up is not counted. tsheg's is.
+The peers are linear and slow, so they get every sixtieth document, and their start-up is not counted. tsheg's is.
 """
 
 import json
@@ -36,6 +36,7 @@ def datatrove(texts: list[str]) -> None:
     from datatrove.pipeline import dedup, filters
     from datatrove.pipeline.readers import JsonlReader
     from datatrove.pipeline.writers import ParquetWriter
+    from datatrove.utils.hashing import HashConfig
     from datatrove.utils.word_tokenizers import load_word_tokenizer
 
     language = "bod_Tibt"
@@ -47,6 +48,8 @@ def datatrove(texts: list[str]) -> None:
             document.metadata = {"sentences": tokenizer.sent_tokenize(document.text)}
             yield document
 
+    # Its default hash fails with xxhash 4.
+    config = dedup.MinhashConfig(hash_config=HashConfig(hash_fc="sha1"))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in").mkdir()
         Path(folder, "in/a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
@@ -57,10 +60,10 @@ def datatrove(texts: list[str]) -> None:
                 JsonlReader(f"{folder}/in"),
                 filters.GopherRepetitionFilter(top_n_grams=((2, 1),), dup_n_grams=((10, 1),), language=language),
                 quality,
-                dedup.MinhashDedupSignature(f"{folder}/signatures", language=language),
+                dedup.MinhashDedupSignature(f"{folder}/signatures", config, language=language),
             ],
-            [dedup.MinhashDedupBuckets(f"{folder}/signatures", f"{folder}/buckets")],
-            [dedup.MinhashDedupCluster(f"{folder}/buckets", f"{folder}/remove")],
+            [dedup.MinhashDedupBuckets(f"{folder}/signatures", f"{folder}/buckets", config=config)],
+            [dedup.MinhashDedupCluster(f"{folder}/buckets", f"{folder}/remove", config)],
             [
                 JsonlReader(f"{folder}/in"),
                 dedup.MinhashDedupFilter(f"{folder}/remove"),
@@ -69,7 +72,7 @@ def datatrove(texts: list[str]) -> None:
             ],
         ]
         for number, steps in enumerate(stages):
-            tasks = dedup.MinhashConfig().num_buckets if number == 1 else 1
+            tasks = config.num_buckets if number == 1 else 1
             LocalPipelineExecutor(steps, tasks, workers=1, logging_dir=f"{folder}/log{number}").run()
 
 
@@ -79,7 +82,7 @@ def in_batches(function: Callable[[list[str]], object]) -> Callable[[list[str]],
 
 def main() -> None:
     texts = [row["text"] for row in news()]
-    sample, size = texts[::20], megabytes(texts)
+    sample, size = texts[::60], megabytes(texts)
     peer = rate(datatrove, sample)
     runs = {
         "`build`, one worker": measure_build(DATA / "news", "--workers=1"),

@@ -1,4 +1,6 @@
 import os
+import runpy
+from pathlib import Path
 
 # Before any library reads them: the tests contact nothing but loopback.
 os.environ.update(
@@ -12,6 +14,10 @@ os.environ.update(
 import pytest
 from hypothesis import settings
 from support import DATA, build, messy_crawl
+
+OFFLINE = Path(__file__).parent / "offline"
+os.environ["PYTHONPATH"] = str(OFFLINE)
+runpy.run_path(str(OFFLINE / "sitecustomize.py"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -33,7 +33,7 @@ def fetch():
     libraries, job_server = CACHE / f"apache-flink-libraries-{FLINK}/deps/lib", CACHE / "job-server.jar"
     if not libraries.exists():
         download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", f"apache-flink-libraries=={FLINK}"]
-        subprocess.run([*download, "-d", CACHE], check=True)
+        subprocess.run([*download, "-d", CACHE], check=True, env=os.environ | {"PYTHONPATH": ""})
         with tarfile.open(next(CACHE.glob("*.tar.gz"))) as archive:
             archive.extractall(CACHE, [entry for entry in archive if "/deps/lib/" in entry.name], filter="data")
     if not job_server.exists():

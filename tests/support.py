@@ -61,6 +61,9 @@ def write_texts(path, texts):
 def messy_crawl(folder, stories=60):
     """Stories over a footer, with one exact copy, one edited copy, English, a scrap and a broken line."""
     rows = [{"id": f"s{seed}", "text": f"{story(seed)}\n{FOOTER}"} for seed in range(stories)]
+    # Real phrasing in a few, so that there are expressions to find.
+    for row, line in zip(rows[2:], SAMPLE.read_text().splitlines()[:9], strict=False):
+        row["text"] = f"{json.loads(line)['text']}\n{FOOTER}"
     write_jsonl(folder / "a.jsonl.gz", rows[::2])
     write_jsonl(folder / "b.jsonl", rows[1::2])
     extras = {

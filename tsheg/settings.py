@@ -35,7 +35,7 @@ class DuplicateSettings(Section):
     near: bool = True
     min_similarity: Share = 0.7
     max_own_share: Share = 0.12
-    max_own_opening: Count = 50
+    max_own_opening: Count = 28
 
 
 class BoilerplateSettings(Section):

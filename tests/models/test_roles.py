@@ -75,8 +75,8 @@ def test_a_chunk_takes_its_genitive_and_stops_at_markers():
 
 def test_transformations_are_learned_from_errors_and_spare_right_answers():
     wrong, right = {"marker": "agentive", "gap": "1"}, {"marker": "", "gap": "1"}
-    rules = transformations.learn([("object", "subject", wrong)] * 8 + [("object", "object", right)] * 20)
-    assert rules == [{"from": "object", "if": {"marker": "agentive"}, "to": "subject", "gain": 8}]
+    rules = transformations.learn([("object", "subject", wrong)] * 12 + [("object", "object", right)] * 20)
+    assert rules == [{"from": "object", "if": {"marker": "agentive"}, "to": "subject", "gain": 12}]
     assert [transformations.apply(rules, "object", facts) for facts in (wrong, right)] == ["subject", "object"]
 
 
@@ -106,3 +106,11 @@ def test_training_and_scoring_on_conllu(tmp_path):
         assert tsheg("train", task, path, "-o", tmp_path / task).returncode == 0
         scores = tsheg("evaluate", task, path, "--model", tmp_path / task, "--json").stdout
         assert json.loads(scores.splitlines()[0])["f1"] == 100
+
+
+def test_a_copula_has_a_referent_and_a_category():
+    text = "ཁོ་ནི་དགེ་རྒན་ཡིན།"
+    assert [(text[chunk["start"] : chunk["end"]], chunk["role"]) for chunk in roles(text)] == [
+        ("ཁོ་", "RE"),
+        ("དགེ་རྒན་", "CT"),
+    ]

@@ -25,6 +25,11 @@ def test_a_project_a_region_and_a_bucket_are_enough():
     assert result.returncode == 0, result.stderr
 
 
+def test_a_bad_temp_location_is_refused_before_beam_creates_a_bucket():
+    result = tsheg(*LAUNCH, "--dry_run=True", "--temp_location=gs://b/temp")
+    assert result.returncode == 2 and "temp_location" in result.stderr, result.stderr
+
+
 def test_gpu_workers_get_what_they_need(tmp_path):
     environment = template(tmp_path, "--device", "cuda", "--sdk_container_image", "registry.example/tsheg:cuda")
     (pool,) = environment["workerPools"]
@@ -47,7 +52,13 @@ def test_the_staged_wheel_installs_and_builds_a_corpus(tmp_path):
 
 def test_the_flex_templates_launcher_takes_its_parameters(tmp_path):
     metadata = json.loads((ROOT / "infra/dataflow/metadata.json").read_text())
-    values = {"input": "gs://b/in", "output": "gs://b/out", "language": "bo", "text_field": "body", "device": "cpu"}
+    values = {
+        "input": "gs://bucket/in",
+        "output": "gs://bucket/out",
+        "language": "bo",
+        "text_field": "body",
+        "device": "cpu",
+    }
     values |= {"mwes": "false", "overwrite": "true", "sdk_container_image": "registry.example/tsheg:cpu"}
     assert {parameter["name"] for parameter in metadata["parameters"]} == values.keys()
     assert all(re.fullmatch(each["regexes"][0], values[each["name"]]) for each in metadata["parameters"])

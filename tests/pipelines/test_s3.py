@@ -14,7 +14,7 @@ SECRET = "not-a-real-secret"
 @pytest.fixture
 def store():
     """An S3 server on loopback that fails the first read of one input and the first write of a sentences file."""
-    backend = DomainDispatcherApplication(create_backend_app, service="s3")
+    backend = DomainDispatcherApplication(create_backend_app)
     faults = {("GET", "/0007.txt"), ("PUT", ".sentences.parquet")}
 
     def flaky(request, respond):

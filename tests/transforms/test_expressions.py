@@ -33,7 +33,7 @@ def test_the_papers_filters(crawl, tmp_path, granularity):
     kept = rows(tmp_path / "out", "mwes")
     assert kept and [row["frequency"] for row in kept] == sorted((row["frequency"] for row in kept), reverse=True)
     assert not any(row["words"][-1] in ("ནས", "གིས") for row in kept)
-    assert {"substring", "context", "inside_word"} <= {
+    assert {"substring", "context", "coupling", "inside_word"} == {
         row["filter"] for row in rows(tmp_path / "out", "mwes_discarded")
     }
 

@@ -13,6 +13,7 @@ import tsheg
 from tsheg.cli import corpus, evaluate, text, train
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats.urls import redact
+from tsheg.process import tune_process
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _FOR_BEAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -57,9 +58,7 @@ def _set_up_logging(is_debugging: bool) -> None:
 def main() -> None:
     is_debugging = bool(os.environ.get("TSHEG_DEBUG"))
     _set_up_logging(is_debugging)
-    # The matrices are small: more threads only spin, and the pipeline has a worker for each core.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    tune_process()
     try:
         status = app(prog_name="tsheg", standalone_mode=False) or 0
     except BrokenPipeError:

@@ -112,7 +112,9 @@ def read_table(path: str, columns: list[str] | None = None) -> pa.Table:
 
 def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
+    # Text and hashes do not repeat, and their ranges help no query.
+    repeating = [name for name in table.column_names if name not in ("text", "key", "start")]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating, write_statistics=repeating)
     return sink.getvalue().to_pybytes()
 
 

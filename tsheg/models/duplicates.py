@@ -65,8 +65,7 @@ def copy_similarity(copy: np.ndarray, original: np.ndarray, size: int, settings:
     similarity = shared / (len(own) + len(other) - shared)
     own_share = np.mean(np.convolve(is_shared, np.ones(size)) == 0)
     # Two stories over one long footer are similar by any measure, but they open differently.
-    in_step = np.flatnonzero(np.convolve(is_shared, np.ones(5), "valid") == 5)
-    own_opening = in_step[0] if len(in_step) else len(copy)
+    own_opening = np.count_nonzero(~is_shared[: 2 * settings.max_own_opening])
     is_copy = (
         similarity >= settings.min_similarity
         and own_share <= settings.max_own_share * min(len(copy) / _SHORT_TEXT, 1)

@@ -17,6 +17,8 @@ from apache_beam.options.pipeline_options import (
     TestOptions,
     WorkerOptions,
 )
+from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
+from apache_beam.runners.runner import create_runner
 
 import tsheg
 from tsheg.errors import UsageError
@@ -52,6 +54,10 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
         if not job.output.startswith("gs://"):
             raise UsageError("Dataflow needs a gs:// --output or --temp_location")
         cloud.temp_location = f"gs://{job.output.split('/')[2]}/tsheg-temp"
+    # Given a bad location, Beam would create a bucket of its own in the project.
+    validator = PipelineOptionsValidator(options, create_runner("DataflowRunner"))
+    if validator.is_service_runner() and (errors := validator.validate_gcs_path(cloud, "temp_location")):
+        raise UsageError(errors[0])
     if cloud.staging_location and storage.is_local(cloud.staging_location):
         # Beam would retry for hours rather than create it.
         os.makedirs(cloud.staging_location, exist_ok=True)

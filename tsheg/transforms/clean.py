@@ -88,8 +88,9 @@ def _take_article(row: dict) -> None:
 
 def _rank(row: dict, length: int, paragraphs: int) -> int:
     """Of duplicates the highest survives: the longest, then with the most paragraphs, then by a hash of its content."""
-    content = stable_hash(repr([row[name] for name in ("text", "source_id", "url", "title", "date")]))
-    return min(length, 2**24 - 1) << 40 | min(paragraphs, 255) << 32 | content >> 32
+    fields = stable_hash(repr([row[name] for name in ("source_id", "url", "title", "date")]))
+    content = stable_hash(row["text"]) >> 48 << 20 | fields >> 44
+    return min(length, 2**22 - 1) << 42 | min(paragraphs, 63) << 36 | content
 
 
 def _paragraphs(tokens: Tokens, rows: np.ndarray) -> pa.Table:

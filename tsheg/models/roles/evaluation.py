@@ -56,7 +56,7 @@ def _match(
     truth: Callable[[Annotated], list[tuple[Span, Span, str]]],
     name_of: Callable[[str], str | None],
 ) -> Matches:
-    """Only verbs that have labels count. A chunk on a light verb's noun is not scored."""
+    """Only verbs that have labels count. A chunk on a light verb's noun is not scored, nor a copula's unlabelled subject."""
     documents: dict[str | int, tuple[set[Item], set[Item]]] = defaultdict(lambda: (set(), set()))
     for number, (example, found) in enumerate(zip(examples, chunks, strict=True)):
         predicted, true = documents[example.document or number]
@@ -66,7 +66,9 @@ def _match(
             arcs = [arc for arc in example.arcs if arc[1][0] <= chunk["predicate"] < arc[1][1]]
             if not arcs or not (name := name_of(chunk["role"])):
                 continue
-            verb = arcs[0][1]
+            verb, relations = arcs[0][1], {relation for _, _, relation in arcs}
+            if chunk["role"] == "RE" and "complement" in relations and "subject" not in relations:
+                continue
             held = [arc for arc in wanted if arc[1:] == (verb, name) and _holds(chunk, arc[0], example.text)]
             if held:
                 predicted.add((number, *held[0]))

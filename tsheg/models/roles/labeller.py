@@ -13,7 +13,7 @@ from tsheg.models.roles.clauses import Clause, Word, clauses, is_verb
 from tsheg.models.roles.crf import Crf
 from tsheg.models.roles.features import reach, verb_features
 from tsheg.models.roles.refiner import fine_words
-from tsheg.models.roles.rules import phrase_around, role_of
+from tsheg.models.roles.rules import phrase_around, role_of, topic_before
 from tsheg.models.roles.tagger import Tagger
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.tibetan import TIBETAN
@@ -70,7 +70,12 @@ class RoleModel:
         guesses = self.guesses(clause, [at for at, word in enumerate(clause) if is_verb(word)])
         guesses = [self._corrected(guess, clause) for guess in guesses if clause[guess.head].syllables]
         guesses = [guess for guess in guesses if guess.relation != OUTSIDE]
-        heads, free_from = {guess.head for guess in guesses}, 0
+        by_head = {guess.head: guess for guess in guesses}
+        for guess in guesses:
+            if guess.relation == "complement" and (topic := topic_before(clause, guess.head)) is not None:
+                by_head.setdefault(topic, Guess(topic, guess.verb, "subject"))
+        guesses = [by_head[head] for head in sorted(by_head)]
+        heads, free_from = by_head.keys(), 0
         for guess in guesses:
             phrase = phrase_around(clause, guess.head, guess.verb, heads)
             first, free_from = max(phrase.first, free_from), phrase.last + 1

@@ -83,3 +83,11 @@ def role_of(relation: str, clause: Clause, head: int, verb: int) -> str | None:
         "tag": {coarse(clause[head].tag)},
     }
     return next((role for role, rule in _ROLE_RULES if all(facts[name] & rule[name] for name in rule)), None)
+
+
+def topic_before(clause: Clause, complement: int) -> int | None:
+    """The word that ནི marks as a copula's subject. The corpora label only the complement, so this cannot be learned."""
+    for at in reversed(range(max(complement - _LONGEST_SIDE, 1), complement)):
+        if clause[at].form == "ནི":
+            return at - 1
+    return None
