@@ -57,7 +57,7 @@ def tibetan_boundaries() -> Recipe:
     news = [row for path in sorted(Path("data/news").iterdir()) for row in json_rows(str(path), dict)]
     texts = {(row["source"], row["id"]): row["text"] for row in news if (row["source"], row["id"]) not in held_out}
     hard = (
-        {"text": texts[row["source"], row["id"]]}
+        {"source": row["source"], "document": row["id"], "text": texts[row["source"], row["id"]]}
         | {name: list(map(int, row[name].split())) for name in ("ends", "not_ends")}
         for row in table(HERE / "boundaries-bo-hard.tsv")
     )
