@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("TSHEG_DATA") or ROOT.parent / "shared" / "data")
 SAMPLE = ROOT / "examples" / "sample.jsonl"
+STORED = ROOT / "tests" / "stored" / "corpus-1"
 TSHEG = [sys.executable, "-m", "tsheg"]
 FOOTER = "དྲ་ཚིགས་འདིའི་པར་དབང་ཉར་ཡོད་པས་ཆོག་མཆན་མེད་པར་བཤུ་མི་ཆོག"
 

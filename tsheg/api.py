@@ -1,8 +1,10 @@
 """The plain functions. Models are imported on first use, so that `import tsheg` is instant."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from os import PathLike
 from typing import TYPE_CHECKING
+
+from tsheg.errors import UsageError
 
 if TYPE_CHECKING:
     from tsheg.models.roles.labeller import Chunk
@@ -33,6 +35,9 @@ def split_batch(
     """`split` for many texts at once, which is much faster than one at a time."""
     from tsheg.models.boundaries.splitter import load_splitter
 
+    _check_texts(texts)
+    if not 0 <= (threshold or 0) <= 1 or (max_length is not None and max_length < 1):
+        raise UsageError("threshold must lie between 0 and 1, and max_length must be positive")
     return load_splitter(language, str(model) if model else None, device).split(texts, threshold, max_length)
 
 
@@ -47,6 +52,7 @@ def words_batch(
     """`words` for many texts at once."""
     from tsheg.models.words.segmenter import load_segmenter
 
+    _check_texts(texts)
     return load_segmenter(str(model) if model else None, tuple(user_words)).words(texts)
 
 
@@ -54,4 +60,13 @@ def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chu
     """Return the chunks of Tibetan `text`: `start`, `end`, `role`, and `predicate`, an offset inside their verb."""
     from tsheg.models.roles.labeller import load_labeller
 
+    _check_texts([text])
     return load_labeller(tuple(map(str, models))).label([text])[0]
+
+
+def _check_texts(texts: Sequence[str]) -> None:
+    if isinstance(texts, str) or not isinstance(texts, Sized):
+        raise UsageError(f"expected a list of texts, not a {type(texts).__name__}")
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise UsageError(f"text {number} is a {type(text).__name__}, not a string")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import SAMPLE, build, rows, story, tsheg, write_jsonl
+from support import SAMPLE, STORED, build, rows, story, tsheg, write_jsonl
 
 from tsheg import split, words
 from tsheg.formats.export import _cell
@@ -32,6 +32,8 @@ def test_help_and_the_plain_functions_import_no_beam():
         (["split", "--language", "xx"], 2, "unknown language"),
         (["words", "nowhere"], 1, "nowhere"),
         (["words", "--jsonl", "bad.toml"], 1, "bad.toml, line 1"),
+        (["export", STORED, "-o", "out", "--split", "validation"], 1, "fell into the validation split"),
+        (["export", STORED, "-o", "out.csv"], 2, "--format"),
         (["export", ".", "-o", "out"], 1, "not a complete corpus"),
     ],
 )

@@ -4,23 +4,21 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, build, rows
+from support import STORED, build, rows
 
 from tsheg.errors import TshegError
 from tsheg.formats.export import pretraining_text
 
-CORPUS = ROOT / "tests/stored/corpus-1"
-
 
 def test_a_corpus_of_version_1_is_exported_and_mined(tmp_path):
-    text = "".join(pretraining_text(str(CORPUS), None))
+    text = "".join(pretraining_text(str(STORED), None))
     assert text.startswith("ཁ་སང་གཡུ་མཚོ་") and text.count("\n\n") == 8
-    build(CORPUS, tmp_path, command="mine")
+    build(STORED, tmp_path, command="mine")
     assert "གངས་རི་ཞིབ་འཇུག་ཁང" in {row["text"] for row in rows(tmp_path, "mwes")}
 
 
 def test_a_corpus_from_a_newer_release_is_refused(tmp_path):
-    manifest = shutil.copytree(CORPUS, tmp_path / "corpus") / "manifest.json"
+    manifest = shutil.copytree(STORED, tmp_path / "corpus") / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     with pytest.raises(TshegError, match="newer tsheg"):
         list(pretraining_text(str(manifest.parent), None))

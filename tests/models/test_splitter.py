@@ -107,3 +107,9 @@ def test_half_precision_stays_within_the_rescored_band(data):
     windows, _ = labelled_windows(read_labelled(str(data / "sentences/bo/dev.jsonl.gz")), TIBETAN)
     full = torch.sigmoid(window_logits(network, windows))
     assert (torch.sigmoid(window_logits(network.half(), windows)) - full).abs().max() < 0.01
+
+
+@pytest.mark.parametrize("wrong", [{"texts": "ཀ"}, {"texts": [None]}, {"threshold": 50}, {"max_length": 0}], ids=str)
+def test_wrong_arguments_are_refused(wrong):
+    with pytest.raises(tsheg.TshegError):
+        tsheg.split_batch(**{"texts": ["ཀ"]} | wrong)

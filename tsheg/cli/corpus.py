@@ -127,7 +127,7 @@ def _summary(manifest: dict[str, Any], output: str, seconds: float) -> str:
             commonest_first = sorted(reasons.items(), key=lambda item: -item[1])
             listed = ", ".join(f"{count:,} {reason}" for reason, count in commonest_first)
             lines.append(f"{sum(reasons.values()):>11,} {unit} rejected: {listed}")
-    lines += [f"Not read to its end: {file['source']}: {file['detail']}" for file in manifest["damaged_files"][:10]]
+    lines += [f"Could not use all of {file['source']}: {file['detail']}" for file in manifest["damaged_files"][:10]]
     return "\n".join([*lines, f"Done in {seconds:.0f} s. See {redact(output).rstrip('/')}/report.html"])
 
 
@@ -158,6 +158,8 @@ def export(
     from tsheg.formats.storage import absolute
     from tsheg.formats.streams import plain_suffix
 
+    if not kind and plain_suffix(output) in (".csv", ".xlsx", ".jsonl", ".parquet"):
+        raise UsageError(f"{output}: export writes .txt, .tsv or .json; rename the file, or pass --format")
     kind = kind or {".tsv": Format.tsv, ".json": Format.tokens}.get(plain_suffix(output), Format.text)
     if kind is Format.text:
         pieces = formats.pretraining_text(absolute(corpus), split)

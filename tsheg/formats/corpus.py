@@ -88,7 +88,10 @@ def table_files(folder: str, table: str, split: str | None = None) -> list[str]:
         raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}")
     if not any(name.startswith(f"{table}/") for name in manifest["files"]):
         raise TshegError(f"{redact(folder)}: this corpus was built without {table}/")
-    return [f"{folder}/{name}" for name in manifest["files"] if name.startswith(f"{table}/{split or ''}")]
+    files = [f"{folder}/{name}" for name in manifest["files"] if name.startswith(f"{table}/{split or ''}")]
+    if not files:
+        raise TshegError(f"{redact(folder)}: no document of this corpus fell into the {split} split")
+    return files
 
 
 def read_tables(folder: str, table: str, split: str | None = None) -> Iterator[pa.Table]:

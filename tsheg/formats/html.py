@@ -15,6 +15,7 @@ _WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|nav|article|main)\b", re.
 _HAS_BLOCKS = re.compile(r"<(?:p|div|li|tr)[\s>]", re.IGNORECASE)
 _HTML_BLOCKS = {"p", "div", "br", "li", "tr", "blockquote", "figcaption", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HTML_BLOCKS | {"lb", "head", "item", "row", "quote"}
+_SHORTEST_LONE_PARAGRAPH = 200
 _CELLS = {"td", "th", "cell"}
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sup", "sub", "img"}
 # XML trees cannot hold control characters. libxml2 stops at an early </body>, or under 255 unclosed <font>s.
@@ -54,7 +55,7 @@ def extract_article(page: str) -> Article:
     _rewrite_as_paragraphs(tree)
     prose = sum(len(text.strip()) for text in tree.xpath("//p//text()[not(ancestor::a)]"))
     article = _extract(copy.deepcopy(tree), strictly=True)
-    return article if 2 * len(article.text) >= prose else _extract(tree, strictly=False)
+    return article if 2 * len(article.text) > prose else _extract(tree, strictly=False)
 
 
 def _extract(tree: Any, strictly: bool) -> Article:
@@ -81,7 +82,7 @@ def _rewrite_as_paragraphs(tree: Any) -> None:
             element.tag = "div"
     for wrapper in tree.xpath("//center | (//span | //b | //strong)[br or p or div][not(ancestor::p)]"):
         wrapper.tag = "div"
-    for block in list(tree.iter("div", "article", "section", "main", "body")):
+    for block in [each for each in tree.iter("div", "article", "section", "main", "body") if not _is_lone_line(each)]:
         children, line = list(block), lxml.html.Element("p")
         line.text, block.text = block.text, None
         for child in [*children, None]:
@@ -94,6 +95,17 @@ def _rewrite_as_paragraphs(tree: Any) -> None:
                 block.append(child)
                 line = lxml.html.Element("p")
                 line.text, child.tail = child.tail, None
+
+
+def _is_line(element: Any) -> bool:
+    return element.tag in ("div", "p") and all(child.tag in _INLINE for child in element)
+
+
+def _is_lone_line(block: Any) -> bool:
+    """A short line with no other beside it is a footer or a label more often than a paragraph."""
+    neighbours = (block.getprevious(), block.getnext())
+    is_alone = not any(each is not None and _is_line(each) for each in neighbours)
+    return _is_line(block) and is_alone and len(block.text_content()) < _SHORTEST_LONE_PARAGRAPH
 
 
 def _paragraphs(root: Any) -> str:

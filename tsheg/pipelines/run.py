@@ -69,7 +69,7 @@ def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> di
             log.info("the corpus is up to date")
             return manifest
         check_replaceable(job)
-        log.info("%d files, %.1f MB", len(files), sum(file.size for file in files) / 1e6)
+        log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
         with reporting_progress(job.work_folder), _plain_errors():
             if runner_name(options) == "local":
                 _run_here(job, options, workers or _default_workers(options, files))

@@ -64,7 +64,7 @@ def _choose_reader(path: str, settings: InputSettings) -> Reader:
             opening = stream.read(2048).removeprefix(b"\xef\xbb\xbf").lstrip()
         reader = next((reader for pattern, reader in _BY_OPENING.items() if re.match(pattern, opening)), None)
     if reader is None:
-        raise UnreadableFile("unknown_type", f"the known types are {' '.join(_BY_SUFFIX)}")
+        raise UnreadableFile("unknown_type", f"its type is unknown; tsheg reads {' '.join(_BY_SUFFIX)}")
     if reader is read_json:
         with open_binary(path) as stream:
             return read_json_lines if holds_json_lines(stream, settings) else read_json
