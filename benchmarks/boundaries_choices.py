@@ -6,6 +6,7 @@ READER is a file in which the pretrained teacher is kept between runs; making it
 scored on its randomly sampled excerpts. The dev set plays no part.
 """
 
+import contextlib
 import copy
 import os
 import sys
@@ -32,8 +33,7 @@ from retrain import tibetan_boundaries
 
 def main(reader_path: Path) -> None:
     torch.set_num_threads(1)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.symlink(DATA, "data")
         random, hard, ours = map(read_labelled, tibetan_boundaries()[0][1:4])
         if not reader_path.exists():

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 import jinja2
+import regex
 
 from tsheg.formats.notes import LENGTH_EDGES, Summary
 
@@ -18,6 +19,8 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _TEMPLATES.filters["thousands"] = "{:,}".format
+# An excerpt may start inside a stack, which a browser draws on a dotted circle.
+_TEMPLATES.filters["whole_letters"] = lambda text: regex.sub(r"^\p{M}+", "", text)
 
 
 def render_card(manifest: dict[str, Any]) -> str:
