@@ -1,6 +1,6 @@
 """Precision, recall and F1."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ class Scores:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, documents: list[tuple[Set, Set]]) -> "Scores":
+    def of(cls, documents: Sequence[tuple[Set, Set]]) -> "Scores":
         """Score the (predicted, true) sets of each document."""
         rows = [(len(predicted & true), len(predicted), len(true)) for predicted, true in documents]
         return cls(np.array(rows, np.int64).reshape(-1, 3))

@@ -178,8 +178,8 @@ class _Cursor:
             try:
                 value, end = _DECODER.raw_decode(self._buffer, self._at)
             except (ValueError, RecursionError) as error:
-                if end := self._end_of_container():
-                    broken, self._at = self._buffer[self._at : end], end
+                if closed := self._end_of_container():
+                    broken, self._at = self._buffer[self._at : closed], closed
                     return _Broken(broken, getattr(error, "msg", "nested too deeply"))
                 if not self._fill():
                     raise UnreadableFile(
