@@ -27,7 +27,7 @@ def botok_sentences(text: str) -> list[str]:
 
 
 def cuts_of(example: Labelled, sentences: list[str]) -> set[int]:
-    """Tools respace and move punctuation, so a cut is placed by the letters before it: any spot in that gap is right."""
+    """Tools respace and move punctuation, so a cut is placed by the letters before it: anywhere in that gap will do."""
     letters = [at for at, character in enumerate(example.text) if character.isalnum()]
     labelled = {bisect.bisect_left(letters, offset): offset for offset in [*(example.not_ends or ()), *example.ends]}
     cuts, count = set(), 0

@@ -32,7 +32,7 @@ SPOKEN_RELATIONS = {
 
 
 def spoken() -> list[Annotated]:
-    """One example for each labelled verb: from its first argument to its end. A head is a mention without its marker."""
+    """An example for each labelled verb, from its first argument to its end. A head is a mention without its marker."""
     examples = []
     for row in rows(DATA / "roles/spoken.jsonl.gz"):
         words = [token if re.match("[ཀ-ྼ།]", token) else "" for token in row["tokens"]]

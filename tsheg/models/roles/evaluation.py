@@ -56,7 +56,7 @@ def _match(
     truth: Callable[[Annotated], list[tuple[Span, Span, str]]],
     name_of: Callable[[str], str | None],
 ) -> Matches:
-    """Only verbs that have labels count. A chunk on a light verb's noun is not scored, nor a copula's unlabelled subject."""
+    """Only verbs that have labels count. A light verb's noun is not scored, nor a copula's unlabelled subject."""
     documents: dict[str | int, tuple[set[Item], set[Item]]] = defaultdict(lambda: (set(), set()))
     for number, (example, found) in enumerate(zip(examples, chunks, strict=True)):
         predicted, true = documents[example.document or number]
