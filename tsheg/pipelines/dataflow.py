@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 _GPU = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"
 _GPU_MACHINE = "g2-standard-4"
-# 8 GB a core, for parts of up to 64 MB; and room for torch.
+# 8 GB a core, for parts of up to 48 MB; and room for torch.
 _CPU_MACHINE = "n2-highmem-2"
 _DISK_GB = 50
 

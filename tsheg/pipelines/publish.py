@@ -55,13 +55,13 @@ def _publish(parts: list[Part], job: Job) -> None:
         # A retry of this step may find its own work begun, or done.
         if is_swapping(job.output):
             finish_swap(job.output)
-        is_ours = (corpus.read_manifest(job.output) or {}).get("run_id") == job.run_id
-        if is_ours and not storage.exists(parts[0].receipts[0]):
+        published = corpus.read_manifest(job.output)
+        if published and published.get("run_id") == job.run_id and not storage.exists(parts[0].receipts[0]):
             return
         with ThreadPoolExecutor(16) as pool:
             batches = (pool.map(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
             summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
-        if is_result_of(corpus.read_manifest(job.output), job, summary.inputs):
+        if is_result_of(published, job, summary.inputs):
             discard_staging(job.output)
             return
         check_replaceable(job)

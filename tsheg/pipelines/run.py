@@ -42,6 +42,7 @@ _LAST_EXCEPTION = re.compile(
 
 def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[str, Any] | None:
     """Run the job to its end and return the manifest; or None, if the options ask only for a template or a dry run."""
+    # Opens every model, so that a wrong one fails here and not on a worker.
     job.recipe()
     _check_output_path(job)
     runner = runner_name(options)

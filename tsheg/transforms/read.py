@@ -24,7 +24,7 @@ RECORDS = pa.schema(
     ]
     + [("position", pa.int64()), ("is_html", pa.bool_())]
 )
-_SMALLEST_PART, _LARGEST_PART = 3 << 20, 64 << 20
+_SMALLEST_PART, _LARGEST_PART = 3 << 20, 48 << 20
 _WANTED_PARTS = 256
 _MOST_RECORDS = 50_000
 _MOST_FILES = 5_000
@@ -57,18 +57,16 @@ def _part_bytes(text_bytes: int) -> int:
 
 def plan_reading(files: Sequence[InputFile]) -> list[ReadTask]:
     total = sum(file.estimated_text_bytes for file in files)
+    part_bytes, partitions = _part_bytes(total), partition_count(total)
     groups: list[list[InputFile]] = []
     size = 0
     for file in files:
-        if not groups or size + file.estimated_text_bytes > _part_bytes(total) or len(groups[-1]) == _MOST_FILES:
+        if not groups or size + file.estimated_text_bytes > part_bytes or len(groups[-1]) == _MOST_FILES:
             groups.append([])
             size = 0
         groups[-1].append(file)
         size += file.estimated_text_bytes
-    return [
-        ReadTask(number, tuple(group), _part_bytes(total), partition_count(total))
-        for number, group in enumerate(groups)
-    ]
+    return [ReadTask(number, tuple(group), part_bytes, partitions) for number, group in enumerate(groups)]
 
 
 def read_task(task: ReadTask, folder: str, settings: InputSettings) -> list[Part]:

@@ -74,10 +74,9 @@ class RoleModel:
         for guess in guesses:
             if guess.relation == "complement" and (topic := topic_before(clause, guess.head)) is not None:
                 by_head.setdefault(topic, Guess(topic, guess.verb, "subject"))
-        guesses = [by_head[head] for head in sorted(by_head)]
-        heads, free_from = by_head.keys(), 0
-        for guess in guesses:
-            phrase = phrase_around(clause, guess.head, guess.verb, heads)
+        free_from = 0
+        for _, guess in sorted(by_head.items()):
+            phrase = phrase_around(clause, guess.head, guess.verb, by_head)
             first, free_from = max(phrase.first, free_from), phrase.last + 1
             if role := role_of(guess.relation, clause, guess.head, guess.verb):
                 predicate = _stem_offset(text, clause[guess.verb])
