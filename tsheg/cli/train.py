@@ -59,8 +59,8 @@ def boundaries(
     from tsheg.models.boundaries import thai_maxent
     from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
     from tsheg.models.boundaries.network import BoundaryNetwork
-    from tsheg.models.boundaries.scoring import choose_device
     from tsheg.models.boundaries.training import Recipe, train
+    from tsheg.models.device import choose_device
     from tsheg.models.folder import BOUNDARIES
     from tsheg.text.languages import get_language
 

@@ -16,6 +16,7 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
 from tsheg.formats.listing import InputFile, list_inputs, sentence_files
 from tsheg.formats.urls import redact
+from tsheg.models.device import check_device
 from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
 from tsheg.settings import Settings, load_settings
 from tsheg.text.languages import get_language
@@ -123,8 +124,7 @@ def plan_job(
     """The job that a command line asks for, with every path in a form that a worker can open."""
     if not inputs:
         raise UsageError("no INPUT was given")
-    if device not in ("auto", "cpu", "cuda"):
-        raise UsageError(f"unknown device {device!r}; choose from auto, cpu, cuda")
+    check_device(device)
     paths = tuple(map(storage.absolute, inputs))
     configured = load_settings(config, overrides)
     chosen = {name: operator.attrgetter(name)(configured) for name in _MODEL_SETTINGS.values()}

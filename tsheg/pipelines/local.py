@@ -1,72 +1,68 @@
-"""Running a pipeline on this machine's cores, with Beam's in-process engine and a watch over its workers."""
+"""Running a pipeline on this machine: Beam's in-process engine plans the stages and groups, and workers do the rest."""
 
 import os
-import queue
-import shlex
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
-import apache_beam as beam
-import psutil
-from apache_beam.options.pipeline_options import DirectOptions
+from apache_beam.coders.coder_impl import create_InputStream
+from apache_beam.metrics.monitoring_infos import consolidate
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
+from apache_beam.portability.api import beam_fn_api_pb2 as fn_api
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-from apache_beam.transforms.environments import SubprocessSDKEnvironment
+from apache_beam.runners.portability.fn_api_runner.execution import BundleContextManager, PartitionableBuffer
 
-from tsheg.errors import TshegError
+from tsheg.pipelines.workers import Encoded, Workers, start_workers
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_locally(pipeline: beam.Pipeline, workers: int) -> beam.runners.runner.PipelineResult:
+@contextmanager
+def local_runner(options: PipelineOptions, workers: int) -> Iterator[FnApiRunner]:
     """`DirectRunner` would first try to download Prism, so its engine is called by name."""
-    direct = pipeline.options.view_as(DirectOptions)
+    direct = options.view_as(DirectOptions)
     direct.direct_num_workers, direct.direct_running_mode = 1, "in_memory"
     if workers == 1:
-        return FnApiRunner().run_pipeline(pipeline, pipeline.options)
-
-    command = f"exec {shlex.quote(sys.executable)} -P -m tsheg.pipelines.local_worker {os.getpid()}"
-    runner = FnApiRunner(SubprocessSDKEnvironment.from_command_string(command))
-    direct.direct_num_workers = workers
-    outcomes: queue.Queue[object] = queue.Queue()
-
-    def run() -> None:
-        try:
-            outcomes.put(runner.run_pipeline(pipeline, pipeline.options))
-        except Exception as error:
-            outcomes.put(error)
-
-    with _reporting_dead_workers(outcomes):
-        threading.Thread(target=run, daemon=True).start()
-        outcome = outcomes.get()
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+        yield FnApiRunner()
+        return
+    with start_workers(workers) as started:
+        yield _ParallelRunner(started)
 
 
-@contextmanager
-def _reporting_dead_workers(outcomes: "queue.Queue[object]") -> Iterator[None]:
-    """Beam notices a dead worker in a thread that nothing waits for, and then hangs."""
-    previous = threading.excepthook
+class _ParallelRunner(FnApiRunner):
+    """Beam's own workers each import it again, get a fixed share of a stage, and need ports open to the network."""
 
-    def report(failure: threading.ExceptHookArgs) -> None:
-        if failure.thread and failure.thread.name == "run_worker":
-            advice = "if memory ran out, lower --workers; the same command resumes the run"
-            outcomes.put(TshegError(f"a worker died ({failure.exc_value}); {advice}"))
+    def __init__(self, workers: Workers) -> None:
+        super().__init__()
+        self._workers = workers
 
-    threading.excepthook = report
-    try:
-        yield
-    finally:
-        for child in psutil.Process().children():
-            with suppress(psutil.Error):
-                if "tsheg.pipelines.local_worker" in child.cmdline():
-                    child.kill()
-                    child.wait(5)
-        for thread in threading.enumerate():
-            if thread.name == "run_worker":
-                thread.join(5)
-        threading.excepthook = previous
+    def _get_bundle_manager(self, context: BundleContextManager) -> "_ParallelStage":
+        return _ParallelStage(context, self._workers)
+
+
+class _ParallelStage:
+    """Stands in for Beam's BundleManager."""
+
+    def __init__(self, context: BundleContextManager, workers: Workers) -> None:
+        self._context, self._workers = context, workers
+
+    def process_bundle(
+        self, inputs: Mapping[str, PartitionableBuffer], outputs: Mapping[str, bytes], *_: Any, dry_run: bool = False
+    ) -> tuple[fn_api.InstructionResponse, list]:
+        elements = [element for name, buffer in inputs.items() for element in self._elements(name, buffer)]
+        reports = []
+        for bundle in self._workers.run_stage(self._context.process_bundle_descriptor, elements):
+            reports += fn_api.ProcessBundleResponse.FromString(bundle.response).monitoring_infos
+            for name, data in () if dry_run else bundle.outputs:
+                self._context.get_buffer(outputs[name], name).append(data)
+        return fn_api.InstructionResponse(process_bundle={"monitoring_infos": consolidate(reports)}), []
+
+    def _elements(self, name: str, buffer: PartitionableBuffer) -> Iterator[Encoded]:
+        coder = self._context.get_input_coder_impl(name)
+        for data in buffer:
+            stream, start = create_InputStream(data), 0
+            while stream.size():
+                coder.decode_from_stream(stream, True)
+                yield name, data[start : (start := len(data) - stream.size())]

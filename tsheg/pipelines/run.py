@@ -6,24 +6,26 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.metrics import MetricsFilter
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
-from apache_beam.runners.runner import PipelineState, create_runner
+from apache_beam.runners.runner import PipelineRunner, PipelineState, create_runner
 
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
 from tsheg.formats.listing import InputFile, describe_inputs
 from tsheg.formats.urls import redact
+from tsheg.models.device import choose_device
 from tsheg.pipelines import dataflow, flink
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
-from tsheg.pipelines.local import run_locally, usable_cores
+from tsheg.pipelines.local import local_runner, usable_cores
 from tsheg.pipelines.options import runner_name
 from tsheg.pipelines.progress import reporting_progress
 from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
@@ -51,18 +53,28 @@ def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[
             if dataflow.is_detached(options):
                 _submit(job, options)
                 return None
-            return _run_and_wait(job, options, workers)
+            return _run_elsewhere(job, options)
     if runner == "flink":
         flink.configure(options, workers)
-    if runner == "local" and job.device == "cuda":
-        from tsheg.models.boundaries.scoring import choose_device
-
-        choose_device(job.device)
-    return _run_and_wait(job, options, workers)
+    return _run_here(job, options, workers) if runner == "local" else _run_elsewhere(job, options)
 
 
-def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
+def _run_elsewhere(job: Job, options: PipelineOptions) -> dict[str, Any] | None:
+    return _run_unless_done(job, job.list_files(), lambda: _wait_for(_submit(job, options)))
+
+
+def _run_here(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
     files = job.list_files()
+    # First, as a process cannot fork once it has started a thread or asked for the GPU.
+    with local_runner(options, workers or _default_workers(options, files)) as runner:
+        if job.device == "cuda":
+            choose_device(job.device)
+            # Only one worker sees each GPU.
+            job = replace(job, device="auto")
+        return _run_unless_done(job, files, lambda: _run_with_spill(job, options, runner))
+
+
+def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], None]) -> dict[str, Any] | None:
     with claim(job.output, job.run_id, "launcher"):
         if is_swapping(job.output):
             finish_swap(job.output)
@@ -72,10 +84,7 @@ def _run_and_wait(job: Job, options: PipelineOptions, workers: int | None) -> di
         check_replaceable(job)
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
         with reporting_progress(job.work_folder), _plain_errors():
-            if runner_name(options) == "local":
-                _run_here(job, options, workers or _default_workers(options, files))
-            else:
-                _wait_for(_submit(job, options))
+            run_stages()
     return read_manifest(job.output)
 
 
@@ -108,7 +117,7 @@ def _default_workers(options: PipelineOptions, files: list[InputFile]) -> int:
     return max(1, min(usable_cores(), math.ceil(sum(file.estimated_text_bytes for file in files) / _BYTES_PER_WORKER)))
 
 
-def _pipeline(job: Job, options: PipelineOptions, runner: Any) -> beam.Pipeline:
+def _pipeline(job: Job, options: PipelineOptions, runner: PipelineRunner) -> beam.Pipeline:
     pipeline = beam.Pipeline(runner, options)
     job.stages(pipeline) | Publish(job)
     return pipeline
@@ -122,7 +131,7 @@ def _submit(job: Job, options: PipelineOptions) -> Any:
     return pipeline.run()
 
 
-def _run_here(job: Job, options: PipelineOptions, workers: int) -> None:
+def _run_with_spill(job: Job, options: PipelineOptions, runner: PipelineRunner) -> None:
     # Beside the output if possible: /tmp is often small, or in memory.
     parent = f"{job.output}/{STAGING}/shuffle" if storage.is_local(job.output) else None
     if parent:
@@ -130,7 +139,7 @@ def _run_here(job: Job, options: PipelineOptions, workers: int) -> None:
         os.makedirs(parent)
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as spill:
         options.view_as(ExchangeOptions).spill_folder = spill
-        result = run_locally(_pipeline(job, options, "FnApiRunner"), workers)
+        result = runner.run_pipeline(_pipeline(job, options, runner), options)
     totals: Counter[str] = Counter()
     for counter in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:
         totals[counter.key.metric.name] += counter.committed

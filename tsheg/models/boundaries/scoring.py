@@ -6,28 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tsheg.errors import TshegError, UsageError
 from tsheg.models.boundaries.components import component_rows
 from tsheg.models.boundaries.network import BoundaryNetwork
 from tsheg.models.boundaries.windows import Windows
+from tsheg.models.device import choose_device
 from tsheg.models.folder import ModelFolder
 
 # Small enough for the CPU's cache; large enough to fill a GPU.
 _BATCH_SIZES = {"cpu": 512, "cuda": 32_768}
 # Devices and batch sizes round differently, but by less than this.
 _RESCORE_WITHIN = 0.01
-
-
-def choose_device(name: str) -> str:
-    if name not in ("auto", *_BATCH_SIZES):
-        raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
-    if name == "cpu":
-        return name
-    if torch.cuda.is_available():
-        return "cuda"
-    if name == "cuda":
-        raise TshegError("the device is set to cuda, but torch finds no GPU")
-    return "cpu"
 
 
 @torch.no_grad()
