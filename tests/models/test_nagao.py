@@ -12,6 +12,7 @@ from tsheg.models.mwe.nagao import count_ngrams
 from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
 from tsheg.models.mwe.stream import WordStream, word_hash
 from tsheg.settings import ExpressionSettings
+from tsheg.text.pieces import Pieces
 from tsheg.text.tibetan import TIBETAN
 
 WORDS = ["ཀ་", "ཁ་", "ཅ་"]
@@ -50,7 +51,7 @@ def test_counts_reduction_and_contexts_equal_brute_force(
 ):
     settings = ExpressionSettings(min_frequency=min_frequency, max_words=max_words)
     numbers = [np.array([n for n in range(len(sentences)) if n // 2 % shards == shard], int) for shard in range(shards)]
-    streams = [WordStream.of([sentences[n] for n in shard], TIBETAN) for shard in numbers]
+    streams = [WordStream.of(Pieces.of(sentences[n] for n in shard), TIBETAN) for shard in numbers]
     totals = Totals.from_table(add_up(pa.concat_tables(map(count_pairs, streams)), min_frequency))
     tables, keys = zip(
         *(
@@ -73,7 +74,7 @@ def test_counts_reduction_and_contexts_equal_brute_force(
 
 
 def test_coupling_follows_the_formula():
-    stream = WordStream.of([["ཀ་", "ཁ་"]] * 3 + [["ཅ་", "ཆ་"]] * 2 + [["ཅ་"], ["ཆ་"], ["ཇ་"]], TIBETAN)
+    stream = WordStream.of(Pieces.of([["ཀ་", "ཁ་"]] * 3 + [["ཅ་", "ཆ་"]] * 2 + [["ཅ་"], ["ཆ་"], ["ཇ་"]]), TIBETAN)
     first, second = (np.array([word_hash(word, TIBETAN) for word in words], np.uint64) for words in ("ཀཅ", "ཁཆ"))
 
     def m(joint, x, y):

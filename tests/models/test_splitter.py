@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from support import story
 
 import tsheg
+from tsheg.models.boundaries.batches import window_logits
 from tsheg.models.boundaries.evaluation import evaluate
 from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
 from tsheg.models.boundaries.network import BoundaryNetwork
-from tsheg.models.boundaries.scoring import window_logits
 from tsheg.models.boundaries.splitter import load_splitter
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import ModelFolder

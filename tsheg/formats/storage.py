@@ -113,8 +113,9 @@ def read_table(path: str, columns: list[str] | None = None) -> pa.Table:
 def parquet_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
     # Text and hashes do not repeat, and their ranges help no query.
-    repeating = [name for name in table.column_names if name not in ("text", "key", "start")]
-    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating, write_statistics=repeating)
+    ranged = [name for name in table.column_names if name not in ("text", "key", "start")]
+    repeating = [name for name in ranged if pa.types.is_string(table[name].type)]
+    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating, write_statistics=ranged)
     return sink.getvalue().to_pybytes()
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 
 class Kind(IntEnum):
     """The class of a token."""
@@ -40,6 +42,10 @@ def classify_words(**classes: str) -> dict[str, int]:
     return {word: WordClass[name.upper()] for name, words in classes.items() for word in words.split()}
 
 
+def _no_seams(codes: np.ndarray) -> np.ndarray:
+    return np.empty(0, int)
+
+
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
@@ -60,3 +66,5 @@ class Language:
     """What is written between the words of a phrase."""
     word_classes: Mapping[str, int]
     """The `WordClass` of each closed-class word. A hyphen marks a particle fused into the word before."""
+    seams: Callable[[np.ndarray], np.ndarray] = _no_seams
+    """Offsets into a text's code points where it can be cut without changing its tokens. They only save time."""

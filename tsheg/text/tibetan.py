@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from tsheg.text.language import Kind, Language
 from tsheg.text.tibetan_grammar import WORD_CLASSES
 from tsheg.text.unicode import (
@@ -79,6 +81,13 @@ def tokenise(text: str) -> list[str]:
     return _TOKEN.findall(_OMITTED_SHAD.sub("།", text))
 
 
+def seams(codes: np.ndarray) -> np.ndarray:
+    """A consonant after a tsheg, shad or space starts a token, and no pattern above looks across it."""
+    before, after = codes[:-1], codes[1:]
+    is_gap = (before == ord(TSHEG)) | (before == ord("།")) | (before == ord(" "))
+    return np.flatnonzero(is_gap & (after >= ord("ཀ")) & (after <= ord("ཬ"))) + 1
+
+
 _FIRST_CHARACTER = [
     (Kind.NATIVE, re.compile(f"[{_LETTERS}]")),
     (Kind.NUMBER, re.compile(f"[{_DIGITS}]")),
@@ -127,4 +136,5 @@ TIBETAN = Language(
     shingle_size=3,
     joiner=TSHEG,
     word_classes=WORD_CLASSES,
+    seams=seams,
 )

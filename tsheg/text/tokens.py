@@ -5,7 +5,6 @@ Millions of tokens have a few thousand spellings, so Python looks at each spelli
 
 import hashlib
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,7 +12,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
+from tsheg.text.arrays import ranges, running_total
 from tsheg.text.language import Kind, Language
+from tsheg.text.pieces import Pieces, code_points
 
 
 def stable_hash(content: str | bytes) -> int:
@@ -52,20 +53,21 @@ class Tokens:
 
     @classmethod
     def of(cls, texts: Iterable[str], language: Language) -> "Tokens":
-        index: dict[str, int] = defaultdict(itertools.count().__next__)
-        ids = [
-            np.fromiter(map(index.__getitem__, language.tokenise("\n" + text)), np.int32)
-            for text in itertools.chain(texts, [""])
-        ]
-        kinds, keys, hashes = zip(*(_describe(language, spelling) for spelling in index), strict=True)
+        texts = ["\n" + text for text in itertools.chain(texts, [""])]
+        codes = code_points("".join(texts))
+        # Most stretches between seams recur, and are tokenised once.
+        stretches = Pieces.cut(codes, list(map(len, texts)), language.seams(codes))
+        tokens = Pieces.of(map(language.tokenise, stretches.spellings))
+        sizes = np.diff(tokens.text_starts)[stretches.ids]
+        kinds, keys, hashes = zip(*map(_describe, itertools.repeat(language), tokens.spellings), strict=True)
         return cls(
             language=language,
-            spellings=list(index),
+            spellings=tokens.spellings,
             keys=list(keys),
             spelling_kinds=np.array(kinds, np.int8),
             spelling_hashes=np.array(hashes, np.uint64),
-            ids=np.concatenate(ids),
-            text_starts=np.cumsum([0, *map(len, ids[:-1])]),
+            ids=tokens.ids[ranges(tokens.text_starts[stretches.ids], sizes)],
+            text_starts=running_total(sizes)[stretches.text_starts[:-1]],
         )
 
     @cached_property
@@ -83,8 +85,11 @@ class Tokens:
         return self.kinds >= Kind.NUMBER
 
     @cached_property
-    def _edges(self) -> np.ndarray:
-        return running_total(self.by_spelling(len, np.int64))
+    def edges(self) -> np.ndarray:
+        """Where each token starts, and the last ends, if the texts are joined with nothing between them."""
+        lengths = self.by_spelling(len, np.int64)
+        lengths[self.text_starts] -= 1
+        return running_total(lengths)
 
     def by_spelling(self, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
         """`function` of each token's spelling."""
@@ -100,10 +105,10 @@ class Tokens:
 
     def start_offsets(self, positions: np.ndarray) -> np.ndarray:
         """Where each token starts in its own text, in characters."""
-        return self._edges[positions] - self._edges[self.text_starts[self.text_of(positions)]] - 1
+        return self.edges[positions] - self.edges[self.text_starts[self.text_of(positions)]]
 
     def end_offsets(self, positions: np.ndarray) -> np.ndarray:
-        return self.start_offsets(positions) + self._edges[positions + 1] - self._edges[positions]
+        return self.start_offsets(positions) + self.edges[positions + 1] - self.edges[positions]
 
     def sum_by_text(self, values: np.ndarray) -> np.ndarray:
         return np.diff(running_total(values)[self.text_starts])
@@ -126,13 +131,6 @@ def shingles(words: np.ndarray, size: int) -> np.ndarray:
     for start in range(min(size, len(words))):
         hashes = combine_hashes(hashes, words[start : start + count])
     return hashes
-
-
-def running_total(values: np.ndarray) -> np.ndarray:
-    """Element i is the sum of the first i values."""
-    total = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=total[1:])
-    return total
 
 
 def cut(text: str, offsets: Iterable[int]) -> list[str]:

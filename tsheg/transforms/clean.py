@@ -12,10 +12,11 @@ from tsheg.formats.readers import LONGEST_FIELD
 from tsheg.formats.urls import redact_page_url
 from tsheg.models.duplicates import short_shingles, signatures
 from tsheg.settings import FilterSettings
+from tsheg.text.arrays import running_total
 from tsheg.text.filters import first_rejection, measure
 from tsheg.text.language import Kind, Language
 from tsheg.text.languages import get_language
-from tsheg.text.tokens import Tokens, running_total, stable_hash
+from tsheg.text.tokens import Tokens, stable_hash
 from tsheg.transforms.parts import Part, Result, Stage
 from tsheg.transforms.read import RECORDS
 

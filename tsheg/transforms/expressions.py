@@ -92,7 +92,8 @@ def _judge(language: str, settings: ExpressionSettings, part: Part, inbox: Inbox
     if "counted" not in inbox:
         return part
     model = ModelFolder.load(MWES, language, settings.model) if is_available(MWES, language, settings.model) else None
-    names, totals = part.read("names")["name"].to_pylist(), Totals.from_table(part.read("totals"))
+    names = dict(zip(*part.read("names", ["key", "name"]).to_pydict().values(), strict=True))
+    totals = Totals.from_table(part.read("totals"))
     judged = Judge(model, settings).judge(Candidates(inbox["counted"], names, totals, get_language(language)))
     judged = judged.sort_by([("text", "ascending"), ("frequency", "descending"), ("score", "descending")])
     is_kept = pc.is_null(judged[DISCARDED_BY])

@@ -18,6 +18,8 @@ from tsheg.formats.notes import Notes
 from tsheg.transforms.metrics import timing
 
 ROW_BITS = 20
+# Raised when a staged table's columns change, so that a run never resumes from tables that it cannot read.
+_LAYOUT = 2
 Result = tuple[dict[str, pa.Table], Notes]
 
 
@@ -58,7 +60,7 @@ class Part:
 
     def advance(self, stage: str, depends_on: object, compute: Callable[[], Result]) -> "Part":
         """The part after `stage`. `compute` runs only if no earlier run finished it with the same `depends_on`."""
-        digest = digest_of(self.digest, stage, depends_on)
+        digest = digest_of(_LAYOUT, self.digest, stage, depends_on)
         stem = f"{self.folder}/{stage}/{digest}"
         if receipt := storage.read_if_there(f"{stem}.json"):
             names = json.loads(receipt)["tables"]

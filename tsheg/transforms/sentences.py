@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import apache_beam as beam
 import pyarrow as pa
@@ -10,12 +9,10 @@ from apache_beam.utils.shared import Shared
 
 from tsheg.formats.corpus import SENTENCES
 from tsheg.formats.notes import sentence_notes
+from tsheg.models.boundaries.splitter import Splitter
 from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.settings import SentenceSettings
 from tsheg.transforms.parts import Part, Result, Stage
-
-if TYPE_CHECKING:
-    from tsheg.models.boundaries.splitter import Splitter
 
 
 @dataclass(eq=False, repr=False)
@@ -36,13 +33,6 @@ class SplitSentencesFn(beam.DoFn):
         self._shared = Shared()
 
     def setup(self) -> None:
-        # torch takes seconds to import, and the launcher has no use for it.
-        import torch
-
-        from tsheg.models.boundaries.splitter import Splitter
-
-        # The runner gives each core a worker already.
-        torch.set_num_threads(1)
         model = ModelFolder.load(BOUNDARIES, self._language, self._settings.model)
         self._digest = model.digest
         self._splitter = self._shared.acquire(lambda: Splitter(model, self._device), tag=self._digest)
@@ -55,7 +45,7 @@ class SplitSentencesFn(beam.DoFn):
         )
 
 
-def split_documents(documents: pa.Table, splitter: "Splitter", settings: SentenceSettings) -> Result:
+def split_documents(documents: pa.Table, splitter: Splitter, settings: SentenceSettings) -> Result:
     texts = documents["text"].to_pylist()
     all_ends = splitter.ends(texts, settings.threshold, settings.max_length)
     rows = []

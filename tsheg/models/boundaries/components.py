@@ -1,6 +1,7 @@
 """A token as a bag of its components (code points), so that unseen syllables have a meaning too."""
 
-from functools import lru_cache, partial
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ BAG_SIZE = 11
 
 
 @lru_cache(maxsize=1 << 16)
-def _bag(language: Language, kind: int, key: str, spelling: str) -> tuple[int, ...]:
+def _bag(language: Language, kind: int, key: str, spelling: str) -> bytes:
     if kind == Kind.NUMBER:
         parts = [f"digits {min(len(key), 5)}", f"plain {key.isdigit()}"]
     elif kind == Kind.FOREIGN:
@@ -21,26 +22,25 @@ def _bag(language: Language, kind: int, key: str, spelling: str) -> tuple[int, .
         parts += [f"first {key[:size]}" for size in (1, 2, 3, 4) if size <= len(key)]
         parts += [f"last {key[-size:]}" for size in (1, 2, 3) if size <= len(key)]
     hashes = [stable_hash(part) for part in [f"kind {kind}", *parts, *language.traits(spelling, key)]]
-    return (*hashes, *[0] * (BAG_SIZE - len(hashes)))
+    return np.array(hashes + [0] * (BAG_SIZE - len(hashes)), np.uint64).tobytes()
 
 
-def _bags(tokens: Tokens) -> np.ndarray:
-    return np.array(
-        list(map(partial(_bag, tokens.language), tokens.spelling_kinds.tolist(), tokens.keys, tokens.spellings)),
-        np.uint64,
-    )
+def _bags(tokens: Tokens, ids: Iterable[int]) -> np.ndarray:
+    kinds = tokens.spelling_kinds.tolist()
+    bags = [_bag(tokens.language, kinds[at], tokens.keys[at], tokens.spellings[at]) for at in ids]
+    return np.frombuffer(b"".join(bags), np.uint64).reshape(-1, BAG_SIZE)
 
 
 def common_components(tokens: Tokens, limit: int) -> np.ndarray:
     """The sorted hashes of the commonest components, after a 0 that stands for none."""
-    hashes, inverse = np.unique(_bags(tokens), return_inverse=True)
+    hashes, inverse = np.unique(_bags(tokens, range(len(tokens.spellings))), return_inverse=True)
     counts = np.bincount(inverse.ravel(), np.repeat(np.bincount(tokens.ids), BAG_SIZE))
     commonest = np.argsort(-counts, kind="stable")[:limit]
     return np.union1d(hashes[commonest[counts[commonest] > 1]], np.zeros(1, np.uint64))
 
 
-def component_rows(tokens: Tokens, vocabulary: np.ndarray) -> np.ndarray:
-    """For each spelling, the rows of its components in `vocabulary`; 0 for unknown ones."""
-    bags = _bags(tokens)
+def component_rows(tokens: Tokens, vocabulary: np.ndarray, ids: np.ndarray | None = None) -> np.ndarray:
+    """For each spelling, or each of `ids`, the rows of its components in `vocabulary`; 0 for unknown ones."""
+    bags = _bags(tokens, range(len(tokens.spellings)) if ids is None else ids.tolist())
     rows = np.minimum(np.searchsorted(vocabulary, bags), len(vocabulary) - 1)
     return np.where(vocabulary[rows] == bags, rows, 0)

@@ -1,68 +1,43 @@
-"""Running the network over many windows, on the CPU or a GPU."""
+"""The network's probabilities, whose side of the threshold does not depend on the device."""
 
-import copy
+from collections.abc import Callable
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from tsheg.models.boundaries.components import component_rows
-from tsheg.models.boundaries.network import BoundaryNetwork
+from tsheg.models.boundaries.folded import FoldedNetwork
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.device import choose_device
 from tsheg.models.folder import ModelFolder
 
-# Small enough for the CPU's cache; large enough to fill a GPU.
-_BATCH_SIZES = {"cpu": 512, "cuda": 32_768}
 # Devices and batch sizes round differently, but by less than this.
 _RESCORE_WITHIN = 0.01
 
 
-@torch.no_grad()
-def window_logits(
-    network: BoundaryNetwork, windows: Windows, rows: np.ndarray | None = None, batch_size: int | None = None
-) -> Tensor:
-    """The logits of `rows` (all by default), on the network's device and at its precision."""
-    like = network.output.weight
-    rows = np.arange(len(windows)) if rows is None else rows
-    batch_size = batch_size or _BATCH_SIZES[like.device.type]
-    vectors = network.components(_send(component_rows(windows.tokens, network.vocabulary), like.device))
-    logits = torch.empty(len(rows), dtype=torch.promote_types(like.dtype, torch.float32))
-    done = 0
-    while done < len(rows):
-        batch = rows[done : done + batch_size]
-        try:
-            ids = _send(windows.spelling_ids(batch, network.shape.left, network.shape.right), like.device)
-            measures = _send(windows.measures[batch], like.device).to(like.dtype)
-            logits[done : done + len(batch)] = network(torch.nn.functional.embedding(ids, vectors), measures)
-            done += len(batch)
-        except torch.OutOfMemoryError:
-            if batch_size == 1:
-                raise
-            batch_size //= 2
-    return logits
+def _on_gpu(model: ModelFolder) -> Callable[[Windows], np.ndarray]:
+    import torch
+
+    from tsheg.models.boundaries.batches import window_logits
+    from tsheg.models.boundaries.network import BoundaryNetwork
+
+    network = BoundaryNetwork.from_folder(model).to("cuda", torch.half)
+    return lambda windows: window_logits(network, windows).numpy()
 
 
-def _send(array: np.ndarray, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(array)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits.astype(float)))
 
 
 class NetworkScorer:
     def __init__(self, model: ModelFolder, device: str) -> None:
-        self._network = BoundaryNetwork.from_folder(model)
-        self._exact_network = copy.deepcopy(self._network).double()
-        if choose_device(device) == "cuda":
-            self._network.to("cuda", torch.half)
+        self._logits = _on_gpu(model) if choose_device(device) == "cuda" else FoldedNetwork(model, np.float32).logits
+        self._exact_network = FoldedNetwork(model, np.float64)
 
     def probabilities(self, windows: Windows, threshold: float) -> np.ndarray:
-        probabilities = torch.sigmoid(window_logits(self._network, windows)).double().numpy()
+        probabilities = _sigmoid(self._logits(windows))
         close = np.flatnonzero(np.abs(probabilities - threshold) < _RESCORE_WITHIN)
         probabilities[close] = self.exact(windows, close)
         return probabilities
 
     def exact(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
         """On the CPU, in double precision."""
-        if not len(rows):
-            return np.empty(0)
-        return torch.sigmoid(window_logits(self._exact_network, windows, rows)).numpy().round(10)
+        return _sigmoid(self._exact_network.logits(windows, rows)).round(10)

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from tsheg.errors import TshegError
+from tsheg.models.boundaries.batches import window_logits
 from tsheg.models.boundaries.components import common_components, component_rows
 from tsheg.models.boundaries.labelled import Labelled, labelled_windows
 from tsheg.models.boundaries.network import BoundaryNetwork, Shape
-from tsheg.models.boundaries.scoring import window_logits
 from tsheg.models.boundaries.windows import Windows
 from tsheg.text.language import Language
 from tsheg.text.tokens import Tokens

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsheg.text.arrays import running_total
 from tsheg.text.language import Kind
-from tsheg.text.tokens import Tokens, running_total
+from tsheg.text.tokens import Tokens
 
 LANDMARKS = 8
 MEASURES = 12

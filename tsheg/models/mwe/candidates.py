@@ -1,5 +1,6 @@
 """Counted n-grams with their words' names and the statistics that judge them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,17 +9,19 @@ import pyarrow as pa
 
 from tsheg.models.mwe.nagao import flatten
 from tsheg.models.mwe.pairs import Totals
-from tsheg.models.mwe.stream import CLASS_MASK, word_hash
+from tsheg.models.mwe.stream import CLASS_MASK
 from tsheg.models.mwe.tables import HashTable, inside_word, syllables
+from tsheg.text.arrays import running_total
 from tsheg.text.language import Language, WordClass
-from tsheg.text.tokens import combine_hashes, running_total
+from tsheg.text.tokens import combine_hashes
 
 
 @dataclass(frozen=True)
 class Candidates:
     counted: pa.Table
     """Rows of `count_ngrams`."""
-    vocabulary: list[str]
+    vocabulary: Mapping[int, str]
+    """The name of each word's hash."""
     totals: Totals
     language: Language
 
@@ -46,8 +49,7 @@ class Candidates:
 
     @cached_property
     def names(self) -> list[list[str]]:
-        by_hash = {word_hash(name, self.language): name for name in self.vocabulary}
-        flat = [by_hash[word] for word in self.words.tolist()]
+        flat = [self.vocabulary[word] for word in self.words.tolist()]
         return [flat[first : last + 1] for first, last in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)]
 
     @cached_property

@@ -1,6 +1,7 @@
 """The steps of mining for one part of a corpus, and all of them in one process for a corpus that fits."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from tsheg.models.mwe.stream import WordStream
 from tsheg.models.words.cutters import load_cutter
 from tsheg.settings import ExpressionSettings, Settings
 from tsheg.text.language import Language
+from tsheg.text.pieces import Pieces
 
 _LOWEST_FREQUENCY = 3
 
@@ -48,16 +50,18 @@ def find_candidates(stream: WordStream, documents: Sequence[int], settings: Expr
     indexes = np.arange(len(documents), dtype=np.int32)
     rows, _ = suffix_rows(stream, totals, np.array(documents, np.uint64), indexes, 0, settings)
     counted = count_ngrams(rows, min_frequency(settings, totals), settings.reduction_margin)
-    return Candidates(counted, stream.names, totals, stream.language)
+    return Candidates(
+        counted, dict(zip(stream.vocabulary.tolist(), stream.names, strict=True)), totals, stream.language
+    )
 
 
 def corpus_stream(corpus: str, language: Language, settings: Settings) -> tuple[WordStream, list[int]]:
     """The words of a built corpus, and each sentence's document."""
     sentences = pa.concat_tables(read_tables(corpus, "sentences"))
     cutter = load_cutter(language, settings.words, settings.mwes.granularity)
-    pieces = (words for batch in sentences.to_batches(10_000) for words in cutter.cut(batch["text"].to_pylist()))
+    batches = (cutter.cut(batch["text"].to_pylist()).to_lists() for batch in sentences.to_batches(10_000))
     documents = [int(doc_id, 16) for doc_id in sentences["doc_id"].to_pylist()]
-    return WordStream.of(list(pieces), language, settings.words.segmented), documents
+    return WordStream.of(Pieces.of(chain.from_iterable(batches)), language, settings.words.segmented), documents
 
 
 def corpus_candidates(corpus: str, language: Language, settings: Settings) -> Candidates:

@@ -9,16 +9,10 @@ import pyarrow as pa
 
 from tsheg.models.mwe.pairs import Totals, pair_keys
 from tsheg.models.mwe.stream import CLASS_MASK, EDGE, WordStream, is_countable
+from tsheg.text.arrays import ranges, running_total
 from tsheg.text.language import WordClass
-from tsheg.text.tokens import running_total
 
 EXAMPLES = 3
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The integers of each range, one range after another."""
-    offsets = running_total(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
 def list_array(values: np.ndarray | pa.Array, lengths: np.ndarray) -> pa.Array:

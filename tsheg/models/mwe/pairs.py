@@ -23,14 +23,13 @@ def count_pairs(stream: WordStream) -> pa.Table:
     countable = is_countable(words)
     keys = np.concatenate([words[countable], pair_keys(words)[countable[:-1] | countable[1:]]])
     sentences = np.concatenate([stream.sentences[countable], stream.sentences[1:][countable[:-1] | countable[1:]]])
-    counted = (
-        pa.table({"key": keys, "sentence": sentences})
-        .group_by("key", use_threads=False)
-        .aggregate([("sentence", "count"), ("sentence", "count_distinct")])
-        .rename_columns(["key", *COUNTS])
-    )
-    sentence_count = len(np.unique(stream.sentences[countable]))
-    whole = [[_ALL_WORDS], [int(countable.sum())], [sentence_count]]
+    encoded = pa.array(keys).dictionary_encode()
+    ids = encoded.indices.to_numpy().astype(np.int64)
+    places = np.sort(ids << 32 | sentences)
+    is_new = np.diff(places, prepend=-1) > 0
+    counted = pa.table([encoded.dictionary, np.bincount(ids), np.bincount(places[is_new] >> 32)], ["key", *COUNTS])
+    sentence_count = np.count_nonzero(np.bincount(stream.sentences[countable]))
+    whole = [[_ALL_WORDS], [int(countable.sum())], [int(sentence_count)]]
     return pa.concat_tables([counted, pa.table(whole, schema=counted.schema)])
 
 

@@ -9,8 +9,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pyarrow as pa
 
+from tsheg.text.arrays import running_total
 from tsheg.text.language import Kind, Language, WordClass
-from tsheg.text.tokens import running_total, stable_hash
+from tsheg.text.pieces import Pieces
+from tsheg.text.tokens import stable_hash
 
 # A word is a 64-bit hash whose low bits are its class. These two are neighbours, but never part of an n-gram.
 EDGE, SYMBOL = np.uint64(WordClass.EDGE), np.uint64(WordClass.NUMERAL)
@@ -51,6 +53,8 @@ def spell(names: Sequence[str], language: Language) -> str:
 class WordStream:
     language: Language
     names: list[str]
+    vocabulary: np.ndarray
+    """The hash of each name."""
     ids: np.ndarray
     """For each word, the index of its name. The stream starts and ends with an edge."""
     sentences: np.ndarray
@@ -59,16 +63,15 @@ class WordStream:
     """Each word's offset in its sentence."""
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]], language: Language, spaced: bool = False) -> "WordStream":
+    def of(cls, sentences: Pieces, language: Language, spaced: bool = False) -> "WordStream":
         """From pieces that join to each sentence. A space is an edge, unless `spaced` says that words have them."""
-        index: dict[str, int] = defaultdict(itertools.count().__next__)
-        flat = itertools.chain([""], itertools.chain.from_iterable([*pieces, ""] for pieces in sentences))
-        piece_ids = np.fromiter(map(index.__getitem__, flat), np.int32)
-        piece_names, is_bare, is_spaced = zip(*(_describe(piece, language) for piece in index), strict=True)
+        spellings = ["", *sentences.spellings]
+        piece_ids = np.insert(sentences.ids + 1, sentences.text_starts, 0)
+        piece_names, is_bare, is_spaced = zip(*map(_describe, spellings, itertools.repeat(language)), strict=True)
 
-        sizes = np.array([len(pieces) + 1 for pieces in sentences], np.int64)
+        sizes = np.diff(sentences.text_starts) + 1
         rows = np.append(0, np.repeat(np.arange(len(sizes)), sizes))
-        offsets = running_total(np.array(list(map(len, index)))[piece_ids])
+        offsets = running_total(np.array(list(map(len, spellings)))[piece_ids])
         starts = offsets[:-1] - offsets[running_total(sizes)[rows] + 1]
 
         names: dict[str, int] = defaultdict(itertools.count().__next__)
@@ -82,15 +85,11 @@ class WordStream:
         return cls(
             language,
             list(names),
+            np.array([word_hash(name, language) for name in names], np.uint64),
             np.insert(ids, after, names[_EDGE_NAME]),
             np.insert(rows, after, rows[after]).astype(np.int32),
             np.insert(starts, after, 0).astype(np.int32),
         )
-
-    @cached_property
-    def vocabulary(self) -> np.ndarray:
-        """The hash of each name."""
-        return np.array([word_hash(name, self.language) for name in self.names], np.uint64)
 
     @cached_property
     def words(self) -> np.ndarray:
@@ -98,10 +97,11 @@ class WordStream:
 
     def to_tables(self) -> dict[str, pa.Table]:
         return {
-            "names": pa.table({"name": pa.array(self.names, pa.string())}),
+            "names": pa.table({"name": pa.array(self.names, pa.string()), "key": self.vocabulary}),
             "words": pa.table({"id": self.ids, "sentence": self.sentences, "start": self.starts}),
         }
 
     @classmethod
     def from_tables(cls, names: pa.Table, words: pa.Table, language: Language) -> "WordStream":
-        return cls(language, names["name"].to_pylist(), *(column.to_numpy() for column in words.columns))
+        arrays = (column.to_numpy() for column in (names["key"], *words.columns))
+        return cls(language, names["name"].to_pylist(), *arrays)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from tsheg.models.folder import WORDS, ModelFolder, is_available
 from tsheg.settings import WordSettings
 from tsheg.text.language import Kind, Language
+from tsheg.text.pieces import Pieces
 from tsheg.text.tokens import cut
 
 _SPACED_WORD = re.compile(r"\S+\s*")
@@ -15,26 +15,22 @@ _SPACED_WORD = re.compile(r"\S+\s*")
 
 @dataclass(frozen=True)
 class Cutter:
-    cut: Callable[[Sequence[str]], list[list[str]]]
+    cut: Callable[[Sequence[str]], Pieces]
     """Pieces that join to each text."""
     digest: str = ""
 
 
 def load_cutter(language: Language, settings: WordSettings, granularity: str = "word") -> Cutter:
     if settings.segmented and granularity == "word":
-        return Cutter(lambda texts: [_given_words(language, text) for text in texts])
+        return Cutter(lambda texts: Pieces.of(_given_words(language, text) for text in texts))
     # The other languages' tokens are their words.
     if granularity == "syllable" or not is_available(WORDS, language.code, settings.model):
-        return Cutter(partial(_tokens, language))
+        return Cutter(lambda texts: Pieces.of(map(language.tokenise, texts)))
     # numba takes a while to import.
     from tsheg.models.words.segmenter import Segmenter
 
     model = ModelFolder.load(WORDS, language.code, settings.model)
-    return Cutter(Segmenter(model, settings.user_words).words, model.digest)
-
-
-def _tokens(language: Language, texts: Sequence[str]) -> list[list[str]]:
-    return list(map(language.tokenise, texts))
+    return Cutter(Segmenter(model, settings.user_words).pieces, model.digest)
 
 
 def _given_words(language: Language, text: str) -> list[str]:

@@ -8,9 +8,10 @@ import numpy as np
 from tsheg.models.folder import WORDS, ModelFolder
 from tsheg.models.words.lattice import END, FUSED, INSIDE, Lexicon, Syllables, decode, fill_lexicon
 from tsheg.text.language import Kind
+from tsheg.text.pieces import Pieces, code_points
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tibetan_grammar import FUSED_PARTICLES, fused_particle
-from tsheg.text.tokens import Tokens, cut, stable_hash
+from tsheg.text.tokens import Tokens, stable_hash
 
 PADDING = 2
 
@@ -53,7 +54,7 @@ def build_lexicon(fingerprints: np.ndarray, classes: np.ndarray) -> Lexicon:
 
 class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
-        self._weights = model.weights["weights"].astype(np.int32)
+        self._weights = model.weights["weights"]
         self._lexicon = build_lexicon(model.weights["fingerprints"], model.weights["classes"])
         entries = Tokens.of(user_words, TIBETAN).words_by_text()
         self._user_words = {tuple(keys.tolist()) for keys in entries if len(keys)}
@@ -84,22 +85,20 @@ class Segmenter:
                     labels[last] = END if is_whole else FUSED
                     free_from = last + 1
 
-    def words(self, texts: Sequence[str]) -> list[list[str]]:
+    def pieces(self, texts: Sequence[str]) -> Pieces:
         """Each text's words, with their tsheg and trailing space, so that they join to it."""
         tokens = Tokens.of(texts, TIBETAN)
         labels, offsets = self.label(tokens)
+        codes, starts = code_points("".join(texts)), tokens.edges[:-1]
+        is_start = np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK)
         # The space that stands for a shad is no word: it stays with its syllable, as a line break does.
-        starts = np.flatnonzero(np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK))
-        fused = np.flatnonzero(labels == FUSED)
-        positions = np.concatenate([starts, fused])
-        cuts = np.concatenate([tokens.start_offsets(starts), tokens.start_offsets(fused) + offsets[fused]])
-        marks = np.flatnonzero(tokens.kinds[starts] == Kind.MARK)
-        places = zip(tokens.text_of(starts[marks]).tolist(), cuts[marks].tolist(), strict=True)
-        blank = marks[np.array([texts[text][offset].isspace() for text, offset in places], bool)]
-        positions, cuts = np.delete(positions, blank), np.delete(cuts, blank)
-        order = np.argsort(positions, kind="stable")
-        groups = tokens.group_by_text(positions[order], cuts[order])
-        return [cut(text, group.tolist()) for text, group in zip(texts, groups, strict=True)]
+        marks = np.flatnonzero(tokens.kinds == Kind.MARK)
+        is_start[marks] &= ~np.strings.isspace(codes[starts[marks]].view("<U1"))
+        cuts = np.concatenate([starts[is_start], (starts + offsets)[labels == FUSED]])
+        return Pieces.cut(codes, list(map(len, texts)), cuts)
+
+    def words(self, texts: Sequence[str]) -> list[list[str]]:
+        return self.pieces(texts).to_lists()
 
 
 @lru_cache(maxsize=4)
