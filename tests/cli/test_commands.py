@@ -11,10 +11,10 @@ from tsheg import split, words
 from tsheg.formats.export import _cell
 
 
-def test_help_and_the_plain_functions_import_no_beam():
+def test_help_and_the_plain_functions_import_neither_beam_nor_torch():
     check = (
         "import sys, tsheg.cli; assert not {'numpy', 'torch', 'apache_beam'} & set(sys.modules);"
-        "tsheg.split('ཀ། ཁ'); tsheg.words('ཀ'); assert 'apache_beam' not in sys.modules"
+        "tsheg.split('ཀ། ཁ', device='cpu'); tsheg.words('ཀ'); assert not {'apache_beam', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)
     assert "build" in tsheg("--help").stdout

@@ -6,13 +6,16 @@ from hypothesis import strategies as st
 from support import story
 
 import tsheg
+from tsheg.models.boundaries import folded
 from tsheg.models.boundaries.batches import window_logits
+from tsheg.models.boundaries.components import common_components
 from tsheg.models.boundaries.evaluation import evaluate
 from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
-from tsheg.models.boundaries.network import BoundaryNetwork
+from tsheg.models.boundaries.network import BoundaryNetwork, Shape
+from tsheg.models.boundaries.scoring import NetworkScorer
 from tsheg.models.boundaries.splitter import load_splitter
 from tsheg.models.boundaries.windows import Windows
-from tsheg.models.folder import ModelFolder
+from tsheg.models.folder import ModelFolder, Provenance
 from tsheg.text.languages import LANGUAGES
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
@@ -65,6 +68,33 @@ def test_spacing_and_spelling_do_not_change_the_probabilities(old, new):
 def test_a_batch_gives_each_text_its_own_result():
     texts = [story(seed) for seed in range(9)] + ["", "ཀ", "“ཀ། ཁ"]
     assert tsheg.split_batch(texts) == [tsheg.split(text) for text in texts]
+
+
+@pytest.mark.parametrize("shape", [Shape(), Shape(left=0, right=3, embedding=5, hidden=7)], ids=["usual", "odd"])
+def test_the_folded_network_computes_what_torch_does(shape, monkeypatch):
+    monkeypatch.setattr(folded, "_BLOCK", 20)
+    monkeypatch.setattr(folded, "_BATCH", 8)
+    torch.manual_seed(0)
+    vocabulary = common_components(Tokens.of([story(3)], TIBETAN), 100)
+    model = BoundaryNetwork(shape, vocabulary).to_folder("bo", 0.5, Provenance("", "", ""))
+    windows = Windows.of(Tokens.of([story(2, 20), "Lhasa ༢༠། “ཀ། ཁ”"], TIBETAN))
+    expected = window_logits(BoundaryNetwork.from_folder(model).double(), windows).numpy()
+    assert len(windows) > 40
+    np.testing.assert_allclose(folded.FoldedNetwork(model, np.float64).logits(windows), expected, atol=1e-12)
+    np.testing.assert_allclose(folded.FoldedNetwork(model, np.float32).logits(windows), expected, atol=1e-5)
+
+
+def test_the_gpu_scorer_decides_as_the_cpu_does(monkeypatch):
+    """Without a GPU, the same torch network runs in half precision on the CPU."""
+    if not torch.cuda.is_available():
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+        monkeypatch.setattr(BoundaryNetwork, "to", lambda network, device: network)
+    model, windows = ModelFolder.load("boundaries", "bo"), Windows.of(Tokens.of([story(4, 20)], TIBETAN))
+    scorers = [NetworkScorer(model, device) for device in ("cpu", "cuda")]
+    for threshold in np.quantile(scorers[0].probabilities(windows, 0.5), [0.2, 0.5, 0.8], method="nearest"):
+        on_cpu, on_gpu = (scorer.probabilities(windows, threshold) for scorer in scorers)
+        assert np.array_equal(on_cpu >= threshold, on_gpu >= threshold)
+        assert np.abs(on_cpu - on_gpu).max() < 0.01
 
 
 def test_a_smaller_batch_follows_running_out_of_memory():

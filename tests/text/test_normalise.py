@@ -1,5 +1,6 @@
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,6 +26,15 @@ def test_normalising_is_idempotent_nfc_and_tokens_tile(language, text):
     assert language.normalise(once) == once
     assert unicodedata.is_normalized("NFC", once)
     assert sum(map(len, language.tokenise("\n" + text))) == len(text) + 1
+
+
+@settings(max_examples=500)
+@given(texts=st.lists(ANY_TEXT | st.text("ཀགཤང\u0f72་། ”༄1\n\u200b\ud800", max_size=30), max_size=3))
+def test_seams_change_no_token(texts):
+    tokens = Tokens.of(texts, TIBETAN)
+    whole = [TIBETAN.tokenise("\n" + text) for text in [*texts, ""]]
+    assert [tokens.spellings[at] for at in tokens.ids] == [token for text in whole for token in text]
+    assert np.diff(tokens.text_starts).tolist() == list(map(len, whole[:-1]))
 
 
 @pytest.mark.parametrize(
