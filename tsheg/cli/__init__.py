@@ -1,5 +1,6 @@
 """The command line. Commands import their libraries when they run, so that `--help` answers at once."""
 
+import gc
 import logging
 import os
 import sys
@@ -72,6 +73,8 @@ def main() -> None:
     if status == 130:
         print("tsheg: interrupted", file=sys.stderr)
         status = 1
+    # Spares the exit a second of collecting what the system frees anyway.
+    gc.freeze()
     sys.exit(status)
 
 

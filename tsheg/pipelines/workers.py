@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from typing import cast
 
 from apache_beam.portability.api import beam_fn_api_pb2 as fn_api
 from apache_beam.runners.worker.bundle_processor import BundleProcessor
@@ -44,7 +45,8 @@ class Workers:
             with self._talking_to(pipe):
                 pipe.send(stage.SerializeToString())
         while busy:
-            for pipe in filter(wait(self._processes).__contains__, self._processes):
+            # An idle worker's pipe is watched too, for its death.
+            for pipe in cast(list[Connection], wait(self._processes)):
                 with self._talking_to(pipe):
                     if (message := pipe.recv()) is None:
                         pipe.send(next(waiting, None))

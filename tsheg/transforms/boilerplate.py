@@ -41,14 +41,31 @@ class FindBoilerplate(Stage):
         return parts | beam.Map(_reject_emptied, min_length) | RejectEqual(_remainders) | FollowOriginals()
 
 
-def _surviving_paragraphs(part: Part) -> pa.Table:
-    paragraphs = part.read("paragraphs")
-    return paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), survivors(part, [])["row"].to_numpy()))
+@dataclass(frozen=True)
+class _Survivors:
+    """A part's documents that nothing has rejected so far."""
+
+    keys: pa.Table
+    paragraphs: pa.Table
+    remaining: pa.Table
+    """The paragraphs that are not known as boilerplate."""
+
+    @classmethod
+    def of(cls, part: Part) -> "_Survivors":
+        keys, paragraphs = survivors(part, ["key", "rank"]), part.read("paragraphs")
+        paragraphs = paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), keys["row"].to_numpy()))
+        common = part.held.get("boilerplate", NO_BOILERPLATE)["key"].to_numpy()
+        return cls(keys, paragraphs, paragraphs.filter(~np.isin(paragraphs["key"].to_numpy(), common)))
+
+    def emptied_rows(self, min_length: int) -> np.ndarray:
+        rows, remaining = self.keys["row"].to_numpy(), self.remaining
+        lengths = np.bincount(remaining["row"].to_numpy(), remaining["length"].to_numpy(), rows.max(initial=0) + 1)
+        return rows[lengths[rows] < min_length]
 
 
 def _send_counts(min_length: int, part: Part) -> Iterator[Letter]:
-    paragraphs = _surviving_paragraphs(part)
-    paragraphs = paragraphs.filter(~np.isin(paragraphs["row"].to_numpy(), _emptied_rows(part, min_length)))
+    alive = _Survivors.of(part)
+    paragraphs = alive.paragraphs.filter(~np.isin(alive.paragraphs["row"].to_numpy(), alive.emptied_rows(min_length)))
     # A section number or a row of stars is common, but it is the author's.
     grouped = (
         paragraphs.filter(paragraphs["has_letters"])
@@ -68,32 +85,21 @@ def _keep_common(min_documents: int, inbox: Inbox) -> Iterator[Letter]:
     return letters("boilerplate", common, counts["part"].to_numpy()[totals >= min_documents])
 
 
-def _remaining_paragraphs(part: Part) -> pa.Table:
-    paragraphs = _surviving_paragraphs(part)
-    return paragraphs.filter(
-        ~np.isin(paragraphs["key"].to_numpy(), part.held.get("boilerplate", NO_BOILERPLATE)["key"].to_numpy())
-    )
-
-
 def _take_boilerplate(part: Part, inbox: Inbox) -> Part:
     return part.holding(boilerplate=inbox.get("boilerplate", NO_BOILERPLATE).sort_by("key"))
 
 
-def _emptied_rows(part: Part, min_length: int) -> np.ndarray:
-    rows, remaining = survivors(part, [])["row"].to_numpy(), _remaining_paragraphs(part)
-    lengths = np.bincount(remaining["row"].to_numpy(), remaining["length"].to_numpy(), rows.max(initial=0) + 1)
-    return rows[lengths[rows] < min_length]
-
-
 def _reject_emptied(part: Part, min_length: int) -> Part:
     verdict = {"reason": BOILERPLATE, "original": NO_ORIGINAL, "original_key": 0, "similarity": 0}
-    emptied = [verdict | {"address": address} for address in part.addresses(_emptied_rows(part, min_length)).tolist()]
+    addresses = part.addresses(_Survivors.of(part).emptied_rows(min_length))
+    emptied = [verdict | {"address": address} for address in addresses.tolist()]
     return with_verdicts(part, pa.Table.from_pylist(emptied, VERDICTS))
 
 
 def _remainders(part: Part) -> pa.Table:
     """One story under two sites' long footers is no near-duplicate, but the same once the footers are gone."""
-    keys, remaining = survivors(part, ["key", "rank"]), _remaining_paragraphs(part)
+    alive = _Survivors.of(part)
+    keys, remaining = alive.keys, alive.remaining
     starts = np.searchsorted(remaining["row"].to_numpy(), keys["row"].to_numpy())
     contents = [stable_hash(hashes.tobytes()) for hashes in np.split(remaining["key"].to_numpy(), starts)[1:]]
     return keys.append_column("content", pa.array(contents, pa.uint64()))

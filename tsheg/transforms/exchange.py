@@ -76,7 +76,12 @@ def _post_part(part: Part) -> list[tuple[int, str, Any]]:
 
 
 def _receive(inbox: dict[str, Any], receive: Callable[[Part, Inbox], Part]) -> Part:
-    return receive(inbox.pop(_PART), inbox)
+    with timing(_stage_of(receive)):
+        return receive(inbox.pop(_PART), inbox)
+
+
+def _stage_of(function: Callable) -> str:
+    return getattr(function, "func", function).__module__.rpartition(".")[2]
 
 
 @beam.typehints.with_output_types(tuple[int, bytes])
@@ -85,11 +90,12 @@ class _Post(beam.DoFn):
 
     def __init__(self, write: Callable[[Any], Iterable[Letter]], spill: str | None) -> None:
         self._write, self._spill = write, spill
-        self._stage = getattr(write, "func", write).__module__.rpartition(".")[2]
 
     def process(self, element: Any) -> Iterator[tuple[int, bytes]]:
-        with timing(self._stage):
-            blocks = [(address, topic, _encode(content)) for address, topic, content in self._write(element)]
+        with timing(_stage_of(self._write)):
+            written = list(self._write(element))
+        with timing("exchange"):
+            blocks = [(address, topic, _encode(content)) for address, topic, content in written]
         count(SHUFFLED_BYTES, sum(len(block) for _, _, block in blocks))
         if not self._spill or not blocks:
             yield from ((address, pickle.dumps((topic, block))) for address, topic, block in blocks)
@@ -111,6 +117,7 @@ def _encode(content: pa.Table | Part) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
+@timing("exchange")
 def _open(_: int, envelopes: Iterable[bytes]) -> dict[str, Any]:
     blocks = defaultdict(list)
     for topic, block in map(pickle.loads, envelopes):

@@ -14,12 +14,11 @@ _RESCORE_WITHIN = 0.01
 
 
 def _on_gpu(model: ModelFolder) -> Callable[[Windows], np.ndarray]:
-    import torch
-
+    # torch takes seconds to import.
     from tsheg.models.boundaries.batches import window_logits
     from tsheg.models.boundaries.network import BoundaryNetwork
 
-    network = BoundaryNetwork.from_folder(model).to("cuda", torch.half)
+    network = BoundaryNetwork.from_folder(model).half().to("cuda")
     return lambda windows: window_logits(network, windows).numpy()
 
 

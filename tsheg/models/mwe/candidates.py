@@ -68,13 +68,22 @@ class Candidates:
             "mean": np.add.reduceat(values, starts) / counts,
         }
 
+    @cached_property
+    def couplings(self) -> np.ndarray:
+        """The coupling degree of each pair."""
+        return self.totals.coupling(*self.pairs)
+
+    @cached_property
+    def association(self) -> dict[str, np.ndarray]:
+        return self.over_pairs(self.totals.association(*self.pairs))
+
     def edge_syllables(self, table: HashTable) -> tuple[np.ndarray, np.ndarray]:
         """The inside-word shares of each candidate's first syllable, and of its last."""
         firsts = [syllables(names[0], self.language)[0] for names in self.names]
         lasts = [syllables(names[-1], self.language)[-1] for names in self.names]
         return inside_word(table, firsts, self.language), inside_word(table, lasts, self.language)
 
-    def features(self, table: HashTable) -> np.ndarray:
+    def features(self, edge_syllables: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """The learned score's input. Nothing in it names a phrase or a content word, so it cannot memorise them."""
         frequency, totals = self.column("frequency"), self.totals
         log_frequency = np.log(frequency)
@@ -90,10 +99,10 @@ class Candidates:
             np.minimum(lengths, 4),
             np.equal(lengths, 1),
             np.minimum(inner, 1),
-            *self.edge_syllables(table),
-            *self.over_pairs(totals.association(*self.pairs)).values(),
+            *edge_syllables,
+            *self.association.values(),
             *(log_frequency - counts for counts in self.over_pairs(pair_counts).values()),
-            np.sqrt(np.maximum(self.over_pairs(totals.coupling(*self.pairs))["least"], 0)),
+            np.sqrt(np.maximum(self.over_pairs(self.couplings)["least"], 0)),
             self.column("pair_entropy") / log_frequency,
         ]
         for side, edge in (("left", self.firsts), ("right", self.lasts)):

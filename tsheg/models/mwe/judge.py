@@ -28,7 +28,7 @@ def learned_score(weights: dict[str, np.ndarray], features: np.ndarray) -> np.nd
 def _untrained_score(candidates: Candidates) -> np.ndarray:
     """For a language without labels: words that hold together, between free contexts, with content at both ends."""
     frequency = candidates.column("frequency")
-    cohesion = candidates.over_pairs(candidates.totals.association(*candidates.pairs))["mean"].clip(0, 1)
+    cohesion = candidates.association["mean"].clip(0, 1)
     freedom = 1 - np.maximum(candidates.column("left_commonest"), candidates.column("right_commonest")) / frequency
     is_content = (candidates.words & CLASS_MASK) == WordClass.CONTENT
     support = candidates.column("documents") / (candidates.column("documents") + 1)
@@ -47,14 +47,14 @@ class Judge:
         if not len(candidates):
             return SCHEMAS["mwes_discarded"].empty_table()
         settings = self._settings
-        couplings = candidates.totals.coupling(*candidates.pairs)
+        couplings = candidates.couplings
         if settings.paper.coupling_table == "model":
             couplings = self._coupling.get(combine_hashes(*candidates.pairs), couplings)
         coupling = candidates.over_pairs(couplings)
         first_syllable, last_syllable = candidates.edge_syllables(self.inside_word)
         statistics = {name: candidates.column(name) for name in ("frequency", "documents", *_CONTEXT)} | {
             "coupling": coupling["least"],
-            "association": candidates.over_pairs(candidates.totals.association(*candidates.pairs))["least"],
+            "association": candidates.association["least"],
             "initial_probability": first_syllable[:, 0],
             "final_probability": last_syllable[:, 1],
         }
@@ -64,7 +64,7 @@ class Judge:
         }
         if settings.method == "learned":
             if self._weights:
-                score = learned_score(self._weights, candidates.features(self.inside_word)).round(6)
+                score = learned_score(self._weights, candidates.features((first_syllable, last_syllable))).round(6)
             else:
                 score = _untrained_score(candidates).round(6)
             # Text that starts with half a syllable cannot be written down, whatever its score.

@@ -50,9 +50,8 @@ def find_candidates(stream: WordStream, documents: Sequence[int], settings: Expr
     indexes = np.arange(len(documents), dtype=np.int32)
     rows, _ = suffix_rows(stream, totals, np.array(documents, np.uint64), indexes, 0, settings)
     counted = count_ngrams(rows, min_frequency(settings, totals), settings.reduction_margin)
-    return Candidates(
-        counted, dict(zip(stream.vocabulary.tolist(), stream.names, strict=True)), totals, stream.language
-    )
+    names = dict(zip(stream.vocabulary.tolist(), stream.names, strict=True))
+    return Candidates(counted, names, totals, stream.language)
 
 
 def corpus_stream(corpus: str, language: Language, settings: Settings) -> tuple[WordStream, list[int]]:

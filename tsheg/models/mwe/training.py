@@ -40,7 +40,8 @@ class Examples:
             usable = np.isin(found, np.array(list(labels), np.uint64)) & ~candidates.column("is_piece")
             if usable.any():
                 keys.append(found[usable])
-                features.append(candidates.select(usable).features(inside_word))
+                labelled = candidates.select(usable)
+                features.append(labelled.features(labelled.edge_syllables(inside_word)))
         if not keys:
             raise TshegError("none of the labelled phrases is frequent in the text")
         joined = np.concatenate(keys)
