@@ -70,3 +70,21 @@ def test_a_brief_under_many_bylines_is_not_lost_as_boilerplate(tmp_path):
     brief = story(0, 1, 2)
     kept, _ = outcome(tmp_path, [f"{story(seed, 1, 1)[:24]}\n{brief}" for seed in range(1, 13)])
     assert any(text.endswith(brief) for text in kept.values())
+
+
+def test_a_story_under_which_many_sites_add_their_own_text_is_not_lost(tmp_path):
+    texts = [f"{story(seed, 1, 1)}\n{story(0)}\n{story(seed + 50, 1, 4)}\n{FOOTER}" for seed in range(1, 13)]
+    kept, _ = outcome(tmp_path, texts + [f"{story(seed)}\n{FOOTER}" for seed in range(20, 30)])
+    assert [kept[number] for number in range(12)] == [text.removesuffix(f"\n{FOOTER}") for text in texts]
+
+
+def test_a_header_is_removed_even_from_briefs_that_are_shorter(tmp_path):
+    header = story(0, 1, 2)
+    kept, _ = outcome(tmp_path, [f"{header}\n{story(seed, 1, 1)}" for seed in range(1, 13)])
+    assert kept == {number: story(number + 1, 1, 1) for number in range(12)}
+
+
+def test_a_page_of_only_boilerplate_is_rejected_in_a_part_where_no_other_has_it(tmp_path):
+    texts = [f"{story(seed)}\n{FOOTER}" for seed in range(10)] + [story(seed) for seed in range(10, 30)]
+    _, rejected = outcome(tmp_path, [*texts, FOOTER])
+    assert rejected == {30: ("boilerplate", None)}

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
 from tsheg.settings import BoilerplateSettings, FilterSettings
+from tsheg.text.arrays import running_total
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
 from tsheg.transforms.parts import Part, Stage
@@ -23,6 +24,8 @@ from tsheg.transforms.verdicts import (
 )
 
 NO_BOILERPLATE = pa.schema({"key": pa.uint64(), "documents": pa.int64()}).empty_table()
+# Shared text of more words than this, ahead of a document's own, is taken for a story.
+_LONGEST_HEADER = 120
 
 
 @dataclass(eq=False, repr=False)
@@ -34,8 +37,7 @@ class FindBoilerplate(Stage):
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
         min_length, keep_common = self.filters.min_length, partial(_keep_common, self.settings.min_documents)
-        # The second count leaves out documents with nothing of their own. Those are copies of one text under
-        # different bylines, and would otherwise all lose it.
+        # The second count leaves out copies of one text with different bylines or additions, which would all lose it.
         for label in ("Count", "Recount"):
             parts |= label >> Exchange(partial(_send_counts, min_length), _take_boilerplate, [keep_common])
         return parts | beam.Map(_reject_emptied, min_length) | RejectEqual(_remainders) | FollowOriginals()
@@ -43,32 +45,48 @@ class FindBoilerplate(Stage):
 
 @dataclass(frozen=True)
 class _Survivors:
-    """A part's documents that nothing has rejected so far."""
+    """A part's documents that nothing has rejected so far, and their paragraphs in order."""
 
     keys: pa.Table
     paragraphs: pa.Table
-    remaining: pa.Table
-    """The paragraphs that are not known as boilerplate."""
+    is_own: np.ndarray
+    """Whether each paragraph is not known as boilerplate."""
 
     @classmethod
     def of(cls, part: Part) -> "_Survivors":
         keys, paragraphs = survivors(part, ["key", "rank"]), part.read("paragraphs")
         paragraphs = paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), keys["row"].to_numpy()))
         common = part.held.get("boilerplate", NO_BOILERPLATE)["key"].to_numpy()
-        return cls(keys, paragraphs, paragraphs.filter(~np.isin(paragraphs["key"].to_numpy(), common)))
+        return cls(keys, paragraphs, ~np.isin(paragraphs["key"].to_numpy(), common))
 
-    def emptied_rows(self, min_length: int) -> np.ndarray:
-        rows, remaining = self.keys["row"].to_numpy(), self.remaining
-        lengths = np.bincount(remaining["row"].to_numpy(), remaining["length"].to_numpy(), rows.max(initial=0) + 1)
-        return rows[lengths[rows] < min_length]
+    @cached_property
+    def documents(self) -> np.ndarray:
+        """For each paragraph, the index of its document in `keys`."""
+        return np.searchsorted(self.keys["row"].to_numpy(), self.paragraphs["row"].to_numpy())
+
+    def length_of(self, chosen: np.ndarray) -> np.ndarray:
+        """For each document, the length of its `chosen` paragraphs."""
+        lengths = self.paragraphs["length"].to_numpy() * chosen
+        return np.bincount(self.documents, lengths, len(self.keys)).astype(np.int64)
+
+    def are_reprints(self) -> np.ndarray:
+        """A shared story with a site's additions comes mostly before them; a shared footer comes after the story."""
+        own = self.length_of(self.is_own)
+        own_so_far = running_total(self.paragraphs["length"].to_numpy() * self.is_own)[:-1]
+        is_early = 2 * (own_so_far - running_total(own)[self.documents]) < own[self.documents]
+        return self.length_of(is_early & ~self.is_own) > np.maximum(own, _LONGEST_HEADER)
 
 
 def _send_counts(min_length: int, part: Part) -> Iterator[Letter]:
     alive = _Survivors.of(part)
-    paragraphs = alive.paragraphs.filter(~np.isin(alive.paragraphs["row"].to_numpy(), alive.emptied_rows(min_length)))
+    is_copy = (alive.length_of(alive.is_own) < min_length) | alive.are_reprints()
+    # A copy is not counted, but its paragraphs are still sent: its part must learn which are boilerplate.
+    counted = pa.table(
+        {"key": alive.paragraphs["key"], "row": pa.array(alive.documents, mask=is_copy[alive.documents])}
+    )
     # A section number or a row of stars is common, but it is the author's.
     grouped = (
-        paragraphs.filter(paragraphs["has_letters"])
+        counted.filter(alive.paragraphs["has_letters"])
         .group_by("key", use_threads=False)
         .aggregate([("row", "count_distinct")])
     )
@@ -91,7 +109,8 @@ def _take_boilerplate(part: Part, inbox: Inbox) -> Part:
 
 def _reject_emptied(part: Part, min_length: int) -> Part:
     verdict = {"reason": BOILERPLATE, "original": NO_ORIGINAL, "original_key": 0, "similarity": 0}
-    addresses = part.addresses(_Survivors.of(part).emptied_rows(min_length))
+    alive = _Survivors.of(part)
+    addresses = alive.keys["address"].to_numpy()[alive.length_of(alive.is_own) < min_length]
     emptied = [verdict | {"address": address} for address in addresses.tolist()]
     return with_verdicts(part, pa.Table.from_pylist(emptied, VERDICTS))
 
@@ -99,7 +118,7 @@ def _reject_emptied(part: Part, min_length: int) -> Part:
 def _remainders(part: Part) -> pa.Table:
     """One story under two sites' long footers is no near-duplicate, but the same once the footers are gone."""
     alive = _Survivors.of(part)
-    keys, remaining = alive.keys, alive.remaining
+    keys, remaining = alive.keys, alive.paragraphs.filter(alive.is_own)
     starts = np.searchsorted(remaining["row"].to_numpy(), keys["row"].to_numpy())
     contents = [stable_hash(hashes.tobytes()) for hashes in np.split(remaining["key"].to_numpy(), starts)[1:]]
     return keys.append_column("content", pa.array(contents, pa.uint64()))
