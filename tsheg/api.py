@@ -53,6 +53,8 @@ def words_batch(
     from tsheg.models.words.segmenter import load_segmenter
 
     _check_texts(texts)
+    if isinstance(user_words, str):
+        raise UsageError("user_words must be a list of words, not a string")
     return load_segmenter(str(model) if model else None, tuple(user_words)).words(texts)
 
 

@@ -1,5 +1,7 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import story
 
 import tsheg
 from tsheg.models.words.segmented import evaluate, read_segmented
@@ -26,3 +28,19 @@ def test_a_users_word_is_kept_whole_even_before_a_fused_particle():
 
 def test_accuracy_on_the_test_split(data):
     assert evaluate(load_segmenter(), read_segmented(str(data / "words/nanhai_news.test.jsonl.gz"))).f1 >= 92
+
+
+def test_a_batch_gives_each_text_its_own_result():
+    syllables = story(0, 4).replace("\n", " ").split("་")
+    texts = ["་".join(syllables[at : at + size]) for at in range(200) for size in (1, 5)]
+    assert tsheg.words_batch(texts) == [tsheg.words(text) for text in texts]
+
+
+def test_a_particle_after_an_endless_syllable():
+    syllable = "ཀ" + "\u0f35" * 300
+    assert tsheg.words(f"{syllable}འི་ཡིན།")[:2] == [syllable, "འི་"]
+
+
+def test_one_string_is_not_taken_for_a_list_of_words():
+    with pytest.raises(tsheg.TshegError, match="user_words"):
+        tsheg.words("ཀ་ཁ་", user_words="ཀ་ཁ")

@@ -38,7 +38,7 @@ def _describe(kind: int, key: str, spelling: str) -> tuple[int, int, int, int, b
 def syllables_of(tokens: Tokens) -> tuple[Syllables, np.ndarray]:
     """The lattice's input, and where in each token a fused particle would start."""
     described = map(_describe, tokens.spelling_kinds.tolist(), tokens.keys, tokens.spellings)
-    columns = zip(zip(*described, strict=True), (np.uint64, np.uint64, np.uint8, np.int8, bool), strict=True)
+    columns = zip(zip(*described, strict=True), (np.uint64, np.uint64, np.uint8, np.int32, bool), strict=True)
     ids = np.pad(tokens.ids, PADDING, mode="edge")
     keys, stems, particles, offsets, joins = (np.array(column, dtype)[ids] for column, dtype in columns)
     joins[:-1] &= tokens.spelling_kinds[ids[1:]] == Kind.NATIVE
@@ -87,7 +87,8 @@ class Segmenter:
 
     def pieces(self, texts: Sequence[str]) -> Pieces:
         """Each text's words, with their tsheg and trailing space, so that they join to it."""
-        tokens = Tokens.of(texts, TIBETAN)
+        # Features look two tokens away. With an empty text after each, they never reach the next in the batch.
+        tokens = Tokens.of((each for text in texts for each in (text, "")), TIBETAN)
         labels, offsets = self.label(tokens)
         codes, starts = code_points("".join(texts)), tokens.edges[:-1]
         is_start = np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK)
