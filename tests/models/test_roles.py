@@ -1,9 +1,11 @@
 import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SAMPLE, build, rows, tsheg
+from support import SAMPLE, build, rows, story, tsheg
 
 from tsheg import roles
 from tsheg.models.roles import transformations
@@ -114,3 +116,14 @@ def test_a_copula_has_a_referent_and_a_category():
         ("ཁོ་", "RE"),
         ("དགེ་རྒན་", "CT"),
     ]
+
+
+def test_threads_get_the_same_chunks():
+    texts = [story(seed, 1, 1 + seed % 3) for seed in range(100)]
+    expected, interval = list(map(roles, texts)), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(roles, texts)) == expected
+    finally:
+        sys.setswitchinterval(interval)

@@ -2,6 +2,7 @@
 
 import lzma
 import tempfile
+import threading
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -38,13 +39,17 @@ class Crf:
         self._model = lzma.decompress(packed.tobytes())
         self._tagger = pycrfsuite.Tagger()
         self._tagger.open_inmemory(self._model)
+        # It holds the sequence that it was last given.
+        self._turn = threading.Lock()
         self.labels: list[str] = self._tagger.labels()
 
     def tag(self, features: Features) -> list[str]:
-        return self._tagger.tag(_items(features))
+        with self._turn:
+            return self._tagger.tag(_items(features))
 
     def marginals(self, features: Features, outside: str, least: float) -> dict[int, dict[str, float]]:
         """Each label's probability, at the places where the labels other than `outside` have `least` in all."""
-        self._tagger.set(_items(features))
-        places = (at for at in range(len(features)) if 1 - self._tagger.marginal(outside, at) >= least)
-        return {at: {label: self._tagger.marginal(label, at) for label in self.labels} for at in places}
+        with self._turn:
+            self._tagger.set(_items(features))
+            places = (at for at in range(len(features)) if 1 - self._tagger.marginal(outside, at) >= least)
+            return {at: {label: self._tagger.marginal(label, at) for label in self.labels} for at in places}
