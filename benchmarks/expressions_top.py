@@ -14,7 +14,7 @@ from expressions import MODEL, pmi_scores
 from shared_data import DATA, print_table
 
 from tsheg.formats.corpus import DISCARDED_BY
-from tsheg.models.mwe.judge import Judge, rank
+from tsheg.models.mwe.judge import Judge, one_for_each_text, rank
 from tsheg.models.mwe.labels import phrase_key, read_labels
 from tsheg.models.mwe.mining import corpus_candidates
 from tsheg.settings import ExpressionSettings, Settings
@@ -36,7 +36,8 @@ def main(corpus: str, unlabelled: str) -> None:
     lists = {}
     for name, settings in SYSTEMS.items():
         judged = Judge(MODEL, settings).judge(candidates)
-        lists[name] = rank(judged.filter(judged[DISCARDED_BY].is_null()), settings)["text"].to_pylist()
+        accepted, _ = one_for_each_text(judged.filter(judged[DISCARDED_BY].is_null()))
+        lists[name] = rank(accepted, settings)["text"].to_pylist()
     lists["PMI (NLTK)"] = judged["text"].take(np.argsort(-pmi_scores(corpus, candidates), kind="stable")).to_pylist()
 
     trained_on = read_labels(str(DATA / "expressions/labelled.tsv")) | read_labels(

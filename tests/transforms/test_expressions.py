@@ -1,5 +1,8 @@
+import gzip
+from itertools import chain
+
 import pytest
-from support import SAMPLE, all_rows, build, rows, write_texts
+from support import SAMPLE, all_rows, build, rows, story, write_texts
 
 INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
 
@@ -44,3 +47,43 @@ def test_segmented_text_keeps_its_words_and_fused_particles_are_joined(tmp_path)
     build(write_texts(tmp_path / "in.jsonl", texts), tmp_path / "out", settings, "mine")
     words = {row["text"]: row["words"] for row in rows(tmp_path / "out", "mwes")}
     assert words["ཁོ་ཉི་མའི་འོད་ཟེར"] == ["ཁོ", "ཉི་མ", "འི", "འོད་ཟེར"]
+
+
+def test_a_score_does_not_depend_on_the_part_that_judges_it(tmp_path, small_parts):
+    """The phrase's first word opens sentences only at one end of the corpus."""
+    inside = [f"{story(seed)} ཁ་སང་ཁོས་གནམ་གྲུ་དཀར་པོ་{verb}།" for seed, verb in enumerate(["ཉོས", "བཟོས", "བཙལ"] * 3)]
+    filler = [story(seed) for seed in range(10, 30)]
+    opening = [f"{story(seed)}\nགནམ་གྲུ་ཆེན་པོ་ཡོད།" for seed in range(30, 39)]
+    settings = {"mwes.min_score": 0}
+    build(write_texts(tmp_path / "a.jsonl", inside + filler + opening), tmp_path / "a", settings, "mine")
+    build(
+        write_texts(tmp_path / "b.jsonl", [*chain(*zip(inside, opening, strict=True)), *filler]),
+        tmp_path / "b",
+        settings,
+        "mine",
+    )
+    assert rows(tmp_path / "a", "mwes") == rows(tmp_path / "b", "mwes") != []
+
+
+def test_real_expressions_do_not_depend_on_the_order_of_the_input(data, tmp_path, small_parts):
+    with gzip.open(data / "news/tibettimes.jsonl.gz") as file:
+        lines = file.readlines()[:100]
+    for name, ordered in (("a", lines), ("b", lines[::-1])):
+        (tmp_path / f"{name}.jsonl").write_bytes(b"".join(ordered))
+        build(tmp_path / f"{name}.jsonl", tmp_path / name, command="mine")
+    assert rows(tmp_path / "a", "mwes") == rows(tmp_path / "b", "mwes") != []
+
+
+def test_a_text_that_is_cut_in_two_ways_is_listed_once(tmp_path):
+    phrases = ["ཉི་མ་ འོད་ཟེར་"] * 4 + ["ཉི་མ་ འོད་ ཟེར་"] * 3
+    texts = [
+        f"{word}་ {phrase} {word}་ ལ་ ཕོག་ སོང་། {word}་ རེད།" for word, phrase in zip("ཀཁཅཆཇཉཏ", phrases, strict=True)
+    ]
+    settings = {"words.segmented": True, "mwes.min_score": 0, "mwes.keep_discarded": True}
+    build(write_texts(tmp_path / "in.jsonl", texts), tmp_path / "out", settings, "mine")
+    kept, discarded = (
+        [row for row in rows(tmp_path / "out", name) if row["text"] == "ཉི་མ་འོད་ཟེར"]
+        for name in ("mwes", "mwes_discarded")
+    )
+    assert [row["frequency"] for row in kept] == [4]
+    assert [(row["frequency"], row["filter"]) for row in discarded] == [(3, "segmentation")]

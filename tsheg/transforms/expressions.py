@@ -13,7 +13,7 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SPANS
 from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
-from tsheg.models.mwe.judge import Judge, rank
+from tsheg.models.mwe.judge import Judge, one_for_each_text, rank
 from tsheg.models.mwe.mining import lowest_frequency, min_frequency, suffix_rows
 from tsheg.models.mwe.nagao import count_ngrams
 from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
@@ -109,9 +109,14 @@ def _rank(parts: list[Part], settings: ExpressionSettings) -> list[Part]:
 
     def gather() -> Result:
         accepted = [part.read("accepted") for part in parts if "accepted" in part.files]
-        ranked = rank(pa.concat_tables([EXPRESSIONS.empty_table(), *accepted]), settings)
+        distinct, repeats = one_for_each_text(pa.concat_tables([EXPRESSIONS.empty_table(), *accepted]))
+        ranked = rank(distinct, settings)
+        tables = {"mwes": ranked}
+        if settings.keep_discarded and len(repeats):
+            earlier = [first.read("mwes_discarded")] if "mwes_discarded" in first.files else []
+            tables["mwes_discarded"] = pa.concat_tables([*earlier, repeats])
         shown = _in_context(ranked.slice(0, _SHOWN), parts)
-        return {"mwes": ranked}, {"counts": {"mwes": len(ranked)}, "samples": {"mwes": shown}}
+        return tables, {"counts": {"mwes": len(ranked)}, "samples": {"mwes": shown}}
 
     first = first.advance("rank", (settings, [part.digest for part in parts]), gather)
     return [replace(part, files={**part.files, "all_mwes": first.files["mwes"]}) for part in (first, *others)]

@@ -18,8 +18,8 @@ from tsheg.formats.notes import Notes
 from tsheg.transforms.metrics import timing
 
 ROW_BITS = 20
-# Raised when a staged table's columns change, so that a run never resumes from tables that it cannot read.
-_LAYOUT = 2
+# Raised when a stage's tables change, so that a run never resumes from those of other code.
+_LAYOUT = 3
 Result = tuple[dict[str, pa.Table], Notes]
 
 

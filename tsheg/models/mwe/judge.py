@@ -115,3 +115,15 @@ def rank(expressions: pa.Table, settings: ExpressionSettings) -> pa.Table:
     by_text = pa.table({"text": expressions["text"], "frequency": frequency, "measure": measures[settings.rank_by]})
     order = [("measure", "descending"), ("frequency", "descending"), ("text", "ascending")]
     return expressions.take(pc.sort_indices(by_text, order))
+
+
+def one_for_each_text(expressions: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """The commonest way in which each text was cut into words, and the other ways as discarded rows."""
+    words = pc.binary_join(expressions["words"], " ")
+    keys = expressions.select(["text", "frequency", "score"]).append_column("words", words)
+    order = [("text", "ascending"), ("frequency", "descending"), ("score", "descending"), ("words", "ascending")]
+    expressions = expressions.take(pc.sort_indices(keys, order))
+    texts = expressions["text"].to_numpy()
+    is_first = np.append(True, texts[1:] != texts[:-1])[: len(texts)]
+    others = expressions.filter(~is_first)
+    return expressions.filter(is_first), others.append_column(DISCARDED_BY, pa.repeat("segmentation", len(others)))

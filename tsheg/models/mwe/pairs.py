@@ -10,7 +10,9 @@ from tsheg.text.tokens import combine_hashes
 
 # The key under which all words and all sentences are counted.
 _ALL_WORDS = np.uint64(1)
-COUNTS = ("count", "sentences")
+# These go with the word, as a part needs them even if the word is never at an edge there.
+_EDGE_COUNTS = ("opens", "closes")
+COUNTS = ("count", "sentences", *_EDGE_COUNTS)
 
 
 def pair_keys(words: np.ndarray) -> np.ndarray:
@@ -18,27 +20,32 @@ def pair_keys(words: np.ndarray) -> np.ndarray:
 
 
 def count_pairs(stream: WordStream) -> pa.Table:
-    """`key`, `count` and `sentences` of each word and pair. Pairs with an edge say where a word tends to stand."""
+    """`key`, `count` and `sentences` of each word and pair, and how often each word `opens` and `closes` a phrase."""
     words = stream.words
     countable = is_countable(words)
-    keys = np.concatenate([words[countable], pair_keys(words)[countable[:-1] | countable[1:]]])
-    sentences = np.concatenate([stream.sentences[countable], stream.sentences[1:][countable[:-1] | countable[1:]]])
-    encoded = pa.array(keys).dictionary_encode()
+    singles, pairs = np.flatnonzero(countable), np.flatnonzero(countable[:-1] & countable[1:])
+    encoded = pa.array(np.concatenate([words[singles], pair_keys(words)[pairs]])).dictionary_encode()
     ids = encoded.indices.to_numpy().astype(np.int64)
-    places = np.sort(ids << 32 | sentences)
-    is_new = np.diff(places, prepend=-1) > 0
-    counted = pa.table([encoded.dictionary, np.bincount(ids), np.bincount(places[is_new] >> 32)], ["key", *COUNTS])
-    sentence_count = np.count_nonzero(np.bincount(stream.sentences[countable]))
-    whole = [[_ALL_WORDS], [int(countable.sum())], [int(sentence_count)]]
+    places = np.sort(ids << 32 | stream.sentences[np.concatenate([singles, pairs])])
+    tallied = [
+        ids,
+        places[np.diff(places, prepend=-1) > 0] >> 32,
+        *(ids[: len(singles)][words[singles + side] == EDGE] for side in (-1, 1)),
+    ]
+    counts = [np.bincount(each, minlength=len(encoded.dictionary)) for each in tallied]
+    counted = pa.table([encoded.dictionary, *counts], ["key", *COUNTS])
+    whole = [[_ALL_WORDS], [len(singles)], [len(np.unique(stream.sentences[singles]))], [0], [0]]
     return pa.concat_tables([counted, pa.table(whole, schema=counted.schema)])
 
 
 def add_up(counts: pa.Table, min_count: int) -> pa.Table:
-    """Give each row its key's totals, and drop the rows of rare keys."""
+    """Give each row its key's totals, and drop the rows of rare keys. A rare place at an edge counts as none."""
     keys = counts["key"].to_numpy()
     _, groups = np.unique(keys, return_inverse=True)
     for name in COUNTS:
         totals = np.bincount(groups, counts[name].to_numpy()).astype(np.int64)
+        if name in _EDGE_COUNTS:
+            totals[totals < min_count] = 0
         counts = counts.set_column(counts.schema.get_field_index(name), name, pa.array(totals[groups]))
     return counts.filter((counts["count"].to_numpy() >= min_count) | (keys == _ALL_WORDS))
 
@@ -50,6 +57,8 @@ class Totals:
     keys: np.ndarray
     counts: np.ndarray
     sentence_counts: np.ndarray
+    opens: np.ndarray
+    closes: np.ndarray
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Totals":
@@ -69,9 +78,8 @@ class Totals:
 
     def edge_shares(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How often each word opens a phrase, and how often it closes one."""
-        edges = np.full(len(words), EDGE)
         count = self.count(words) + 5
-        return self.count(combine_hashes(edges, words)) / count, self.count(combine_hashes(words, edges)) / count
+        return self._look_up(self.opens, words) / count, self._look_up(self.closes, words) / count
 
     def association(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Pointwise mutual information, normalised to lie between -1 and 1."""
