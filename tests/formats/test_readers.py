@@ -60,6 +60,9 @@ FILES = {
     "a.csv": delimited(","),
     "excel.csv": "\ufeffsep=;\r\nMy crawl;;\r\n" + delimited(";") + ";;;\r\n",
     "a.tsv": delimited("\t").encode("utf-16"),
+    "excel.txt": delimited("\t").encode("utf-16"),
+    "lines.txt": JSONL,
+    "columns.json": json.dumps({name: {str(n): row[name] for n, row in enumerate(ROWS)} for name in ROWS[0]}),
     "a.parquet": parquet(),
 }
 
@@ -224,6 +227,9 @@ def test_damaged_markup_keeps_its_lines():
         ("a.json", '{"data": {"items": [{"text": "ཀ"}, {"text": "ཁ"}]}}', ["ཀ", "ཁ"]),
         ("a.json", '{"comments": [{"text": "ཁ"}], "title": "t", "data": {"content": "ཀ"}}', ["ཀ"]),
         ("a.tsv", 'id\ttext\n1\t"ཀ\n2\tཁ"\n', ['"ཀ', 'ཁ"']),
+        ("a.csv", "text\n\"['ཀ\\xa0', 'ཁ']\"\n['ག' ང']\n", ["ཀ\xa0\nཁ", "['ག' ང']"]),
+        ("a.jsonl", '{"text": "ཀ&nbsp;&ldquo;&#3905;&#xF42; ?a&copy=1 &notit;"}', ["ཀ\xa0“ཁག ?a&copy=1 &notit;"]),
+        ("a.txt", "ཀ\tཁ\ntext", ["ཀ\tཁ\ntext"]),
         ("a.warc", response(b"<p>a</p>", headers="Content-Encoding: gzip"), ["<p>a</p>"]),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import IO
 
 import pyarrow as pa
@@ -12,8 +13,8 @@ from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD
 from tsheg.formats.readers.json_records import holds_json_lines, read_json, read_json_lines
 from tsheg.formats.readers.pages import read_html, read_text, read_warc
 from tsheg.formats.readers.record import Record, UnreadableFile, printable, too_large
-from tsheg.formats.readers.tables import read_delimited, read_parquet
-from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix
+from tsheg.formats.readers.tables import is_tabbed_header, read_delimited, read_parquet
+from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix, text_stream
 from tsheg.formats.urls import redact, redact_page_url
 from tsheg.settings import InputSettings
 
@@ -65,10 +66,23 @@ def _choose_reader(path: str, settings: InputSettings) -> Reader:
         reader = next((reader for pattern, reader in _BY_OPENING.items() if re.match(pattern, opening)), None)
     if reader is None:
         raise UnreadableFile("unknown_type", f"its type is unknown; tsheg reads {' '.join(_BY_SUFFIX)}")
+    if reader is read_text:
+        reader = _reader_of_text_file(path, settings)
     if reader is read_json:
         with open_binary(path) as stream:
             return read_json_lines if holds_json_lines(stream, settings) else read_json
     return reader
+
+
+def _reader_of_text_file(path: str, settings: InputSettings) -> Reader:
+    """Excel saves a table as .txt, and scrapers do so with JSON."""
+    with suppress(*READ_ERRORS), open_binary(path) as stream:
+        line = text_stream(stream, "replace").readline(2048)
+        if re.match(r'\[?\s*\{\s*"[^"]*"\s*:', line):
+            return read_json
+        if is_tabbed_header(line, settings.text_field):
+            return read_delimited
+    return read_text
 
 
 def _checked(records: Iterator[Record], limit: int) -> Iterator[Record]:

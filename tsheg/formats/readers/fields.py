@@ -1,7 +1,9 @@
 """Finding the text, id, URL, title and date among a record's fields."""
 
+import html
 import re
 from collections.abc import Iterator, Mapping
+from html.entities import html5
 from typing import Any
 
 from tsheg.formats.readers.record import Record
@@ -15,6 +17,7 @@ _METADATA_NAMES = {
     "date": ("date", "published", "publishedat", "publishdate", "datepublish", "datepublished", "pubdate", "timestamp"),
 }
 _MARKUP = re.compile(r"</(?:p|div|body|html|span|article)>|<br\s*/?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:(\w{2,32};)|#\d{1,7};|#[xX][\da-fA-F]{1,6};)", re.ASCII)
 _DEEPEST = 4
 NO_TEXT_FIELD, AMBIGUOUS = "no_text_field", "ambiguous_text_field"
 
@@ -40,6 +43,11 @@ def _as_text(value: Any) -> str | None:
     if isinstance(value, list) and all(isinstance(item, str | None) for item in value):
         return "\n".join(filter(None, value))
     return value if isinstance(value, str) else None
+
+
+def _unescape(text: str) -> str:
+    """A scraper that strips tags leaves the entities. Only whole ones are read, so `?a=1&copy=2` stays."""
+    return _ENTITY.sub(lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), text)
 
 
 def _name_of(path: Path) -> str:
@@ -80,6 +88,7 @@ def to_record(position: int, fields: Any, text_field: str | None, key: str | Non
     for column, names in _METADATA_NAMES.items():
         setattr(record, column, next((str(values[name]) for name in names if name in values), None))
     record.source_id = record.source_id or key
+    record.title = record.title and _unescape(record.title)
 
     paths = _text_paths(leaves, text_field)
     if len(paths) != 1:
@@ -89,7 +98,8 @@ def to_record(position: int, fields: Any, text_field: str | None, key: str | Non
         record.detail = f"{problem}; choose with --text-field from: {listed}"
         record.text = str(fields)
     elif (text := _as_text(value := leaves[paths[0]])) is not None:
-        record.text, record.is_html = text, _MARKUP.search(text) is not None
+        record.is_html = _MARKUP.search(text) is not None
+        record.text = text if record.is_html else _unescape(text)
     elif value is not None:
         record.text, record.reason, record.detail = str(value), "invalid_record", f"{'.'.join(paths[0])} is not text"
     return record

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from tsheg.formats.readers.fields import TEXT_NAMES, has_text, plain_name, to_record
 from tsheg.formats.readers.record import OverlongLine, Record, UnreadableFile, bounded_lines, too_large
@@ -107,8 +107,19 @@ def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tu
         yield None, rest
     elif is_container:
         yield from ((key, value) for key, value in rest.items() if isinstance(value, dict | _Broken))
+    elif _is_by_column(rest, text_field):
+        yield from ((key, {name: column[key] for name, column in rest.items()}) for key in next(iter(rest.values())))
     elif rest:
         yield from ((None, record) for record in _inner_records(rest, text_field) or [rest])
+
+
+def _is_by_column(fields: dict[str, Any], text_field: str | None) -> bool:
+    """What pandas writes by default: under each column, the value of each row's number."""
+    first = next(iter(fields.values()), None)
+    return has_text(dict.fromkeys(fields), text_field) and all(
+        isinstance(column, dict) and column.keys() == cast(dict, first).keys() and all(map(str.isdigit, column))
+        for column in fields.values()
+    )
 
 
 def _inner_records(value: Any, text_field: str | None) -> list[Any]:

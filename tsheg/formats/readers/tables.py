@@ -1,9 +1,11 @@
 """CSV, TSV and Parquet."""
 
+import ast
 import csv
 import itertools
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 import pyarrow as pa
@@ -81,7 +83,20 @@ def read_delimited(stream: IO[bytes], settings: InputSettings) -> Iterator[Recor
             detail = f"{len(cells)} cells under {len(header)} columns"
             yield Record(position, "".join(line for _, line in used), reason="invalid_record", detail=detail)
         elif any(map(str.strip, cells)) and cells != header:
-            yield to_record(position, dict(itertools.zip_longest(header, cells[: len(header)])), settings.text_field)
+            values = map(_cell_value, cells[: len(header)])
+            yield to_record(position, dict(itertools.zip_longest(header, values)), settings.text_field)
+
+
+def _cell_value(cell: str) -> object:
+    """pandas writes a list of paragraphs as Python prints it."""
+    if cell.startswith(("['", '["')) and cell.endswith(("']", '"]')):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return ast.literal_eval(cell)
+    return cell
+
+
+def is_tabbed_header(line: str, text_field: str | None) -> bool:
+    return "\t" in line.strip() and has_text(dict.fromkeys(line.strip().split("\t")), text_field)
 
 
 def _take_header(ahead: deque[NumberedLine], text_field: str | None) -> tuple[str, list[str]]:
