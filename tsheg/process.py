@@ -2,10 +2,36 @@
 
 import ctypes
 import gc
+import logging
 import os
 import platform
+import warnings
+
+from tsheg.formats.urls import redact
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def is_debugging() -> bool:
+    return bool(os.environ.get("TSHEG_DEBUG"))
+
+
+class _RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+def set_up_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RedactingFormatter())
+    # Beam logs a failure's traceback several times over, and resets the root logger's level.
+    handler.addFilter(lambda record: is_debugging() or record.name.startswith("tsheg"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
+    logging.getLogger("tsheg").setLevel(logging.DEBUG if is_debugging() else logging.INFO)
+    if not is_debugging():
+        warnings.simplefilter("ignore")
+        os.environ.setdefault("PYTHONWARNINGS", "ignore")
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
 def tune_process() -> None:

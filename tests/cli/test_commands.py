@@ -34,6 +34,8 @@ def test_help_and_the_plain_functions_import_neither_beam_nor_torch():
         (["words", "--jsonl", "bad.toml"], 1, "bad.toml, line 1"),
         (["export", STORED, "-o", "out", "--split", "validation"], 1, "fell into the validation split"),
         (["export", STORED, "-o", "out.csv"], 2, "--format"),
+        (["export", STORED, "-o", "out", "--top", "5"], 2, "--top is for expressions"),
+        (["export", STORED, "-o", "out.tsv", "--split", "train"], 2, "--split is for text"),
         (["export", ".", "-o", "out"], 1, "not a complete corpus"),
     ],
 )

@@ -71,7 +71,7 @@ def test_a_folder_with_something_else_is_left_alone(tmp_path):
 def test_changes_are_noticed_and_replacing_leaves_no_old_rows(crawl, corpus, tmp_path):
     output = shutil.copytree(corpus, tmp_path / "out")
     assert build(crawl, output)["run_id"] == json.loads((corpus / "manifest.json").read_text())["run_id"]
-    with pytest.raises(TshegError, match="--overwrite"):
+    with pytest.raises(TshegError, match=r"another filters\.min_length.*--overwrite"):
         build(crawl, output, {"filters.min_length": 2})
     with pytest.raises(TshegError, match="no usable document"):
         build(write_texts(tmp_path / "empty.jsonl", [""]), output, overwrite=True)

@@ -1,11 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
 
 import psutil
 import pytest
-from support import TSHEG, all_rows, tsheg
+from support import STORED, TSHEG, all_rows
+
+from tsheg.errors import TshegError
+from tsheg.pipelines.run import _plain_errors
 
 # In a process of its own, as a fork depends on there being no other thread.
 SCRIPT = """
@@ -64,8 +68,18 @@ def test_several_workers_give_the_same_rows_and_open_no_port(crawl, corpus, tmp_
     assert all_rows(tmp_path) == all_rows(corpus)
 
 
-def test_a_workers_error_is_one_plain_line(tmp_path):
-    (tmp_path / "in.jsonl").write_text('{"text": "English only."}\n')
-    result = tsheg("build", tmp_path / "in.jsonl", "--output", tmp_path / "out", "--workers", 2)
+@pytest.mark.parametrize("before", ["", "threading.Thread(target=time.sleep, args=(600,), daemon=True).start()"])
+def test_a_workers_error_is_one_plain_line(tmp_path, before):
+    damaged = shutil.copytree(STORED, tmp_path / "corpus") / "sentences/train-00000.parquet"
+    damaged.write_text("not Parquet")
+    launcher = f"import threading, time, tsheg.cli\n{before}\ntsheg.cli.main()"
+    command = [sys.executable, "-c", launcher, "mine", tmp_path / "corpus", "-o", tmp_path / "out", "--workers", "2"]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert result.stderr.splitlines()[-1].startswith("tsheg: error: no usable document")
+    assert result.stderr.splitlines()[-1].startswith(f"tsheg: error: {damaged}: damaged Parquet")
+
+
+def test_an_exception_of_any_name_is_found_in_a_traceback():
+    traceback = "Traceback:\n  File a.py\npyarrow.lib.ArrowInvalid: too long [while running 'Map']\n"
+    with pytest.raises(TshegError, match=r"^the job failed: pyarrow\.lib\.ArrowInvalid: too long$"), _plain_errors():
+        raise RuntimeError(traceback)

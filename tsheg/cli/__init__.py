@@ -1,11 +1,9 @@
 """The command line. Commands import their libraries when they run, so that `--help` answers at once."""
 
 import gc
-import logging
 import os
 import sys
 import traceback
-import warnings
 from typing import Annotated
 
 import typer
@@ -14,7 +12,7 @@ import tsheg
 from tsheg.cli import corpus, evaluate, text, train
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats.urls import redact
-from tsheg.process import tune_process
+from tsheg.process import is_debugging, set_up_logging, tune_process
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _FOR_BEAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -38,27 +36,8 @@ def _root(
         raise typer.Exit
 
 
-class _RedactingFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
-
-
-def _set_up_logging(is_debugging: bool) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_RedactingFormatter())
-    # Beam logs a failure's traceback several times over, and resets the root logger's level.
-    handler.addFilter(lambda record: is_debugging or record.name.startswith("tsheg"))
-    logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
-    logging.getLogger("tsheg").setLevel(logging.DEBUG if is_debugging else logging.INFO)
-    if not is_debugging:
-        warnings.simplefilter("ignore")
-        os.environ.setdefault("PYTHONWARNINGS", "ignore")
-        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-
-
 def main() -> None:
-    is_debugging = bool(os.environ.get("TSHEG_DEBUG"))
-    _set_up_logging(is_debugging)
+    set_up_logging()
     tune_process()
     try:
         status = app(prog_name="tsheg", standalone_mode=False) or 0
@@ -66,7 +45,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
-        if is_debugging:
+        if is_debugging():
             print(redact(traceback.format_exc()), file=sys.stderr)
         message, status = _explain(error)
         print("tsheg: error:", " ".join(redact(message).split()), file=sys.stderr)

@@ -15,7 +15,7 @@ Inputs = Annotated[
 ]
 Output = Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="A local folder, s3:// or gs://.")]
 Language = Annotated[str | None, typer.Option(metavar="CODE", help="The crawl's language.  [default: bo]")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: every core]")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: up to one a core]")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings in TOML; see docs/settings.md.")]
 TextField = Annotated[str | None, typer.Option(metavar="PATH", help="The field with the text, such as data.body.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another corpus in the output folder.")]
@@ -161,6 +161,10 @@ def export(
     if not kind and plain_suffix(output) in (".csv", ".xlsx", ".jsonl", ".parquet"):
         raise UsageError(f"{output}: export writes .txt, .tsv or .json; rename the file, or pass --format")
     kind = kind or {".tsv": Format.tsv, ".json": Format.tokens}.get(plain_suffix(output), Format.text)
+    if top and kind is Format.text:
+        raise UsageError("--top is for expressions (.tsv or .json), not for text")
+    if split and kind is not Format.text:
+        raise UsageError("--split is for text; expressions are counted over the whole corpus")
     if kind is Format.text:
         pieces = formats.pretraining_text(absolute(corpus), split)
     else:

@@ -35,7 +35,9 @@ def render_card(manifest: dict[str, Any]) -> str:
             configs.setdefault(table, {})["train" if prefix == "part" else prefix] = f"{table}/{prefix}-*.parquet"
     settings = json.dumps(manifest["settings"], indent=2, ensure_ascii=False)
     settings = settings.replace("`", "\\u0060").replace("<", "\\u003c")
-    return _TEMPLATES.get_template("card.md").render(manifest, configs=configs, settings_json=settings)
+    card = _TEMPLATES.get_template("card.md").render(manifest, configs=configs, settings_json=settings)
+    # The card has no attributes to break out of, and is often read as plain text.
+    return card.replace("&#39;", "'")
 
 
 def render_report(manifest: dict[str, Any], summary: Summary) -> str:

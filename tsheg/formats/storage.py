@@ -107,7 +107,11 @@ def names_in(folder: str) -> list[str]:
 
 
 def read_table(path: str, columns: list[str] | None = None) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(read(path))).read(columns, use_threads=False)
+    content = pa.BufferReader(read(path))
+    try:
+        return pq.ParquetFile(content).read(columns, use_threads=False)
+    except (pa.ArrowInvalid, OSError) as error:
+        raise TshegError(f"{redact(path)}: damaged Parquet ({error})") from error
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

@@ -46,8 +46,26 @@ def check_replaceable(job: Job) -> None:
     if job.overwrite or not set(storage.names_in(job.output)) - {corpus.STAGING, "lost+found", ".DS_Store"}:
         return
     manifest = corpus.read_manifest(job.output)
-    holds = "a corpus built from other inputs, settings or models" if manifest else "other files"
+    holds = f"a corpus {_difference(manifest, job)}" if manifest else "other files"
     raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or pass --overwrite")
+
+
+def _difference(manifest: dict[str, Any], job: Job) -> str:
+    names = [name for name, value in _flat(job.recipe()).items() if _flat(manifest).get(name) != value]
+    return (
+        f"built with another {names[0].removeprefix('settings.')}"
+        if names
+        else "of other inputs, or with files missing"
+    )
+
+
+def _flat(values: dict[str, Any]) -> dict[str, Any]:
+    """Nested keys as dotted names."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        inner = {f"{key}.{name}": each for name, each in _flat(value).items()} if isinstance(value, dict) else None
+        flat |= inner or {key: value}
+    return flat
 
 
 def _publish(parts: list[Part], job: Job) -> None:

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 # Less text than this does not repay a worker's start.
 _BYTES_PER_WORKER = 4 << 20
 _LAST_EXCEPTION = re.compile(
-    r"^(?:Caused by: )?([\w.]*(?:Error|Exception)): (.+?)(?: \[while running .*)?$", re.MULTILINE
+    r"^(?:Caused by: )?([\w.]*(?:Error|Exception)|[\w.]+(?=: .* \[while running )): (.+)$", re.MULTILINE
 )
 
 
@@ -83,6 +83,8 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
             return manifest
         check_replaceable(job)
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
+        if storage.names_in(job.work_folder):
+            log.info("resuming: parts that an earlier run finished are not done again")
         with reporting_progress(job.work_folder), _plain_errors():
             run_stages()
     return read_manifest(job.output)

@@ -19,7 +19,7 @@ from apache_beam.runners.worker.bundle_processor import BundleProcessor
 from apache_beam.runners.worker.data_plane import InMemoryDataChannel, InMemoryDataChannelFactory
 
 from tsheg.errors import TshegError
-from tsheg.process import tune_process
+from tsheg.process import set_up_logging, tune_process
 
 Encoded = tuple[str, bytes]
 """Encoded elements, and the transform that reads or wrote them."""
@@ -78,7 +78,7 @@ def start_workers(count: int) -> Iterator[Workers]:
     try:
         for number in range(count):
             ours, theirs = context.Pipe()
-            with theirs:
+            with theirs, _ignoring_interrupts():
                 process = context.Process(target=_serve, args=(theirs, number), daemon=True)
                 process.start()
             processes[ours] = process
@@ -91,10 +91,19 @@ def start_workers(count: int) -> Iterator[Workers]:
             worker.join()
 
 
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """A worker inherits this from its first instant. The launcher handles Ctrl-C, for all."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _serve(pipe: Connection, number: int) -> None:
-    # The launcher handles Ctrl-C, for all.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(multiprocessing.parent_process(),), daemon=True).start()
+    set_up_logging()
     tune_process()
     _see_own_gpu(number)
     try:
