@@ -1,4 +1,4 @@
-"""Timing one `tsheg build` from outside, with the memory of all its processes."""
+"""Timing a command from outside, with the memory of all its processes. Pages that they share count in each."""
 
 import os
 import re
@@ -28,8 +28,12 @@ def _children_cpu() -> float:
 
 
 def measure_build(crawl: object, *options: str) -> Run:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        command = [sys.executable, "-m", "tsheg", "build", str(crawl), "--output", folder, *options]
+    with tempfile.TemporaryDirectory() as folder:
+        return measure([sys.executable, "-m", "tsheg", "build", str(crawl), "--output", folder, *options])
+
+
+def measure(command: list[str]) -> Run:
+    with tempfile.TemporaryFile("w+") as log:
         start, cpu, peak = time.monotonic(), _children_cpu(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log, env=os.environ | {"TSHEG_DEBUG": "1"})
         while process.poll() is None:
@@ -42,7 +46,7 @@ def measure_build(crawl: object, *options: str) -> Run:
     if process.returncode:
         raise RuntimeError(text[-2000:])
     stages = {
-        name: float(seconds) for name, seconds in re.findall(r"^(\w+) took ([\d.]+) CPU-seconds", text, re.MULTILINE)
+        name: float(seconds) for name, seconds in re.findall(r"^([\w ]+) took ([\d.]+) CPU-seconds", text, re.MULTILINE)
     }
-    stages["start-up, Beam and the rest"] = cpu - sum(stages.values())
-    return Run(wall, cpu, peak / 1e9, int(re.search(r"shuffled (\d+) bytes", text)[1]), stages)
+    shuffled = sum(map(int, re.findall(r"shuffled (\d+) bytes", text)))
+    return Run(wall, cpu, peak / 1e9, shuffled, stages)

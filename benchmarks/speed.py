@@ -3,19 +3,29 @@
     python benchmarks/speed.py
 
 The peers are linear and slow, so they get every sixtieth document, and their start-up is not counted. tsheg's is.
+A shared machine's speed drifts, so all runs take turns for three rounds, and the median of each is shown.
 """
 
 import json
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from measure import measure_build
+from measure import Run, measure, measure_build
 from peers import botok_sentences, botok_tokenizer
 from shared_data import DATA, news, print_table
 
 import tsheg
+
+ROUNDS = 3
+BUILDS = {
+    "`build`, one worker": ["--workers=1"],
+    "`build`, two workers": ["--workers=2"],
+    "`build --no-mwes`, one worker": ["--workers=1", "--no-mwes"],
+    "`build --no-mwes`, two workers": ["--workers=2", "--no-mwes"],
+}
 
 
 def megabytes(texts: list[str]) -> float:
@@ -30,77 +40,45 @@ def rate(work: Callable[[list[str]], object], texts: list[str]) -> float:
     return megabytes(texts) / (time.process_time() - start)
 
 
-def datatrove(texts: list[str]) -> None:
-    """Its repetition and quality filters, MinHash, sentences and Parquet."""
-    from datatrove.executor import LocalPipelineExecutor
-    from datatrove.pipeline import dedup, filters
-    from datatrove.pipeline.readers import JsonlReader
-    from datatrove.pipeline.writers import ParquetWriter
-    from datatrove.utils.hashing import HashConfig
-    from datatrove.utils.word_tokenizers import load_word_tokenizer
-
-    language = "bod_Tibt"
-    tokenizer = load_word_tokenizer(language)
-    tokenizer._wt = botok_tokenizer()
-
-    def split(data, rank=0, world_size=1):
-        for document in data:
-            document.metadata = {"sentences": tokenizer.sent_tokenize(document.text)}
-            yield document
-
-    # Its default hash fails with xxhash 4.
-    config = dedup.MinhashConfig(hash_config=HashConfig(hash_fc="sha1"))
+def measure_datatrove(texts: list[str]) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in").mkdir()
-        Path(folder, "in/a.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-        # The English thresholds would reject Tibetan, and leave the later steps nothing to do.
-        quality = filters.GopherQualityFilter(None, None, None, None, None, None, None, None, None, language=language)
-        stages = [
-            [
-                JsonlReader(f"{folder}/in"),
-                filters.GopherRepetitionFilter(top_n_grams=((2, 1),), dup_n_grams=((10, 1),), language=language),
-                quality,
-                dedup.MinhashDedupSignature(f"{folder}/signatures", config, language=language),
-            ],
-            [dedup.MinhashDedupBuckets(f"{folder}/signatures", f"{folder}/buckets", config=config)],
-            [dedup.MinhashDedupCluster(f"{folder}/buckets", f"{folder}/remove", config)],
-            [
-                JsonlReader(f"{folder}/in"),
-                dedup.MinhashDedupFilter(f"{folder}/remove"),
-                split,
-                ParquetWriter(f"{folder}/out"),
-            ],
-        ]
-        for number, steps in enumerate(stages):
-            tasks = config.num_buckets if number == 1 else 1
-            LocalPipelineExecutor(steps, tasks, workers=1, logging_dir=f"{folder}/log{number}").run()
+        Path(folder, "texts.json").write_text(json.dumps(texts))
+        return measure([sys.executable, str(Path(__file__).with_name("datatrove_job.py")), f"{folder}/texts.json"])
 
 
 def in_batches(function: Callable[[list[str]], object]) -> Callable[[list[str]], object]:
     return lambda texts: [function(texts[start : start + 250]) for start in range(0, len(texts), 250)]
 
 
-def main() -> None:
-    texts = [row["text"] for row in news()]
-    sample, size = texts[::60], megabytes(texts)
-    peer = rate(datatrove, sample)
-    runs = {
-        "`build`, one worker": measure_build(DATA / "news", "--workers=1"),
-        "`build`, two workers": measure_build(DATA / "news", "--workers=2"),
-        "`build --no-mwes`, one worker": measure_build(DATA / "news", "--workers=1", "--no-mwes"),
-        "`build --no-mwes`, two workers": measure_build(DATA / "news", "--workers=2", "--no-mwes"),
-    }
-    print(f"{size:.1f} MB. datatrove with botok: {peer:.3f} MB a CPU-second")
-    body = [
-        [name, run.wall, run.cpu, f"{size / run.cpu:.2f}", size / run.cpu / peer, f"{run.peak_gb:.2f}"]
-        for name, run in runs.items()
-    ]
-    print_table(["Run", "Wall s", "CPU s", "MB a CPU-second", "Times datatrove", "Peak GB"], body)
-    first = next(iter(runs.values()))
-    print_table(["Stage", "CPU s"], [[*item] for item in first.stages.items()])
-    print(f"Shuffled: {first.shuffled / 1e6 / size:.2f} MB for each MB, and without expressions", end=" ")
-    print(f"{runs['`build --no-mwes`, one worker'].shuffled / 1e6 / size:.2f}\n")
+def median(runs: Iterable[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.wall)[ROUNDS // 2]
 
+
+def compare_builds(sample: list[str], size: float) -> None:
+    rounds = [
+        (measure_datatrove(sample), *(measure_build(DATA / "news", *options) for options in BUILDS.values()))
+        for _ in range(ROUNDS)
+    ]
+    peer, *runs = map(median, zip(*rounds, strict=True))
+    peer_cpu = sum(peer.stages.values())
+    peer_rate = megabytes(sample) / peer_cpu
+    body = [[f"datatrove, {megabytes(sample):.1f} MB", "", peer_cpu, f"{peer_rate:.3f}", 1.0, f"{peer.peak_gb:.2f}"]]
+    body += [
+        [name, run.wall, run.cpu, f"{size / run.cpu:.2f}", size / run.cpu / peer_rate, f"{run.peak_gb:.2f}"]
+        for name, run in zip(BUILDS, runs, strict=True)
+    ]
+    print_table([f"Run, {size:.1f} MB", "Wall s", "CPU s", "MB a CPU-second", "Times datatrove", "Peak GB"], body)
+    print("Two workers against one, by round:", *(f"{each[1].wall / each[2].wall:.2f}" for each in rounds))
+    print("Without expressions:", *(f"{each[3].wall / each[4].wall:.2f}" for each in rounds))
+    print(
+        "MB shuffled for each MB, with and without:", *(f"{run.shuffled / 1e6 / size:.2f}" for run in runs[::2]), "\n"
+    )
+    rest = ["start-up, Beam and the rest", runs[0].cpu - sum(runs[0].stages.values())]
+    print_table(["Stage of tsheg", "CPU s"], [*map(list, runs[0].stages.items()), rest])
+    print_table(["Stage of datatrove", "CPU s"], list(map(list, peer.stages.items())))
+
+
+def compare_functions(texts: list[str], sample: list[str]) -> None:
     functions = {
         "`split_batch`": (tsheg.split_batch, botok_sentences),
         "`words_batch`": (tsheg.words_batch, botok_tokenizer().tokenize),
@@ -112,6 +90,12 @@ def main() -> None:
     fast = rate(lambda each: list(map(tsheg.words, each)), texts[::4])
     body.append(["`words`, a document a call", fast, f"{slow:.3f}", fast / slow])
     print_table(["Function", "MB a CPU-second", "botok", "Times botok"], body)
+
+
+def main() -> None:
+    texts = [row["text"] for row in news()]
+    compare_builds(texts[::60], megabytes(texts))
+    compare_functions(texts, texts[::60])
 
 
 if __name__ == "__main__":
