@@ -22,6 +22,14 @@ def large(tmp_path_factory):
     return crawl, all_rows(folder / "clean")
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def start(crawl, output):
     command = [*TSHEG, "build", crawl, "--output", output, "--workers", "2"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -34,7 +42,7 @@ def wait_for(process, output, stage):
     return psutil.Process(process.pid).children()
 
 
-def test_a_run_killed_at_several_stages_resumes(large, tmp_path):
+def test_a_run_killed_at_several_stages_resumes(large, tmp_path, interruptible):
     crawl, expected = large
     finished = {}
     for stage, kill in [("clean", signal.SIGKILL), ("split", signal.SIGINT), ("totals", signal.SIGKILL)]:
