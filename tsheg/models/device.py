@@ -1,6 +1,7 @@
 """Where a network runs."""
 
 import ctypes
+import importlib.metadata
 import sys
 
 from tsheg.errors import TshegError, UsageError
@@ -16,7 +17,7 @@ def check_device(name: str) -> None:
 def choose_device(name: str) -> str:
     """`cpu` or `cuda`."""
     check_device(name)
-    if name == "cpu" or (name == "auto" and not _driver_finds_gpu()):
+    if name == "cpu" or (name == "auto" and not _may_have_gpu()):
         return "cpu"
     import torch
 
@@ -27,8 +28,11 @@ def choose_device(name: str) -> str:
     return "cpu"
 
 
-def _driver_finds_gpu() -> bool:
+def _may_have_gpu() -> bool:
     """Asking torch would cost each process seconds and hundreds of MB."""
+    # torch's build for AMD calls its GPUs cuda too.
+    if "rocm" in importlib.metadata.version("torch"):
+        return True
     try:
         return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) == 0
     except OSError:
