@@ -3,5 +3,5 @@
 from tsheg.api import roles, split, split_batch, words, words_batch
 from tsheg.errors import TshegError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["TshegError", "roles", "split", "split_batch", "words", "words_batch"]

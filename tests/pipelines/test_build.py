@@ -20,6 +20,7 @@ from support import (
     write_texts,
 )
 
+from tsheg import __version__
 from tsheg.errors import TshegError
 from tsheg.formats.corpus import SCHEMAS
 
@@ -78,6 +79,17 @@ def test_changes_are_noticed_and_replacing_leaves_no_old_rows(crawl, corpus, tmp
     assert all_rows(output) == all_rows(corpus)
     build(SAMPLE, output, NO_MWES, overwrite=True)
     assert len(rows(output, "documents")) == 9 and not (output / "mwes").exists()
+
+
+def test_an_upgrade_keeps_a_finished_corpus_until_it_is_overwritten(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO", "tsheg")
+    with monkeypatch.context() as patch:
+        patch.setattr("tsheg.__version__", "0.0.1")
+        old = build(SAMPLE, tmp_path, NO_MWES)
+    assert build(SAMPLE, tmp_path, NO_MWES) == old and "tsheg 0.0.1 built this corpus; --overwrite" in caplog.text
+    with pytest.raises(TshegError, match=r"another filters\.min_length"):
+        build(SAMPLE, tmp_path, NO_MWES | {"filters.min_length": 2})
+    assert build(SAMPLE, tmp_path, NO_MWES, overwrite=True)["tsheg_version"] == __version__
 
 
 def test_a_crawl_in_another_language_is_an_error_that_says_so(tmp_path):

@@ -33,9 +33,14 @@ class Publish(Stage):
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
     """Whether the output is this job's corpus, with all its files."""
-    if manifest is None or any(manifest.get(key) != value for key, value in {**job.recipe(), "inputs": inputs}.items()):
+    if manifest is None or any(manifest.get(key) != value for key, value in {**_asked(job), "inputs": inputs}.items()):
         return False
     return corpus.present_files(job.output) == set(manifest["files"])
+
+
+def _asked(job: Job) -> dict[str, Any]:
+    """A finished build stays finished after an upgrade. Only --overwrite asks for this version's rows."""
+    return {key: value for key, value in job.recipe().items() if key != "tsheg_version" or job.overwrite}
 
 
 def check_replaceable(job: Job) -> None:
@@ -51,7 +56,7 @@ def check_replaceable(job: Job) -> None:
 
 
 def _difference(manifest: dict[str, Any], job: Job) -> str:
-    names = [name for name, value in _flat(job.recipe()).items() if _flat(manifest).get(name) != value]
+    names = [name for name, value in _flat(_asked(job)).items() if _flat(manifest).get(name) != value]
     return (
         f"built with another {names[0].removeprefix('settings.')}"
         if names

@@ -16,6 +16,7 @@ from apache_beam.metrics import MetricsFilter
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
 from apache_beam.runners.runner import PipelineRunner, PipelineState, create_runner
 
+import tsheg
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import STAGING, read_manifest
@@ -78,8 +79,11 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
     with claim(job.output, job.run_id, "launcher"):
         if is_swapping(job.output):
             finish_swap(job.output)
-        if is_result_of(manifest := read_manifest(job.output), job, describe_inputs(files)):
-            log.info("the corpus is up to date")
+        if (manifest := read_manifest(job.output)) and is_result_of(manifest, job, describe_inputs(files)):
+            if manifest["tsheg_version"] == tsheg.__version__:
+                log.info("the corpus is up to date")
+            else:
+                log.info("tsheg %s built this corpus; --overwrite builds it again", manifest["tsheg_version"])
             return manifest
         check_replaceable(job)
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
