@@ -1,8 +1,12 @@
 import gzip
 from itertools import chain
 
+import apache_beam as beam
 import pytest
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from support import SAMPLE, all_rows, build, rows, story, write_texts
+
+from tsheg.pipelines.job import plan_job
 
 INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
 
@@ -87,3 +91,12 @@ def test_a_text_that_is_cut_in_two_ways_is_listed_once(tmp_path):
     )
     assert [row["frequency"] for row in kept] == [4]
     assert [(row["frequency"], row["filter"]) for row in discarded] == [(3, "segmentation")]
+
+
+def test_the_corpus_is_not_written_by_the_one_worker_that_ranks(tmp_path):
+    pipeline = beam.Pipeline(runner := FnApiRunner())
+    plan_job("build", [str(SAMPLE)], str(tmp_path), None, {}, [], "cpu", False).stages(pipeline)
+    _, stages = runner.create_stages(pipeline.to_runner_api())
+    fused = [" ".join(transform.unique_name for transform in stage.transforms) for stage in stages]
+    (ranking,), (writing,) = ([names for names in fused if step in names] for step in ("/Rank", "AssignSplits"))
+    assert ranking != writing

@@ -48,10 +48,10 @@ class MineExpressions(Stage):
             | "Nagao" >> count_suffixes
             | Gather()
             | "Rank" >> beam.FlatMap(_rank, settings)
+            # Or a runner would fuse every later step onto the worker that ranks.
+            | Spread()
         )
-        if settings.mark_spans:
-            return parts | Spread() | "Mark" >> beam.Map(_mark, language)
-        return parts
+        return parts | "Mark" >> beam.Map(_mark, language) if settings.mark_spans else parts
 
 
 def _send_pairs(language: str, part: Part) -> Iterator[Letter]:
