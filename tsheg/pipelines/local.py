@@ -12,7 +12,7 @@ from apache_beam.portability.api import beam_fn_api_pb2 as fn_api
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.portability.fn_api_runner.execution import BundleContextManager, PartitionableBuffer
 
-from tsheg.pipelines.workers import Encoded, Workers, start_workers
+from tsheg.pipelines.workers import Encoded, Workers, end_stages_promptly, start_workers
 
 
 def usable_cores() -> int:
@@ -25,6 +25,7 @@ def local_runner(options: PipelineOptions, workers: int) -> Iterator[FnApiRunner
     direct = options.view_as(DirectOptions)
     direct.direct_num_workers, direct.direct_running_mode = 1, "in_memory"
     if workers == 1:
+        end_stages_promptly()
         yield FnApiRunner()
         return
     with start_workers(workers) as started:

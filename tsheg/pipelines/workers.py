@@ -10,11 +10,13 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import cast
 
 from apache_beam.portability.api import beam_fn_api_pb2 as fn_api
+from apache_beam.runners.worker import statesampler
 from apache_beam.runners.worker.bundle_processor import BundleProcessor
 from apache_beam.runners.worker.data_plane import InMemoryDataChannel, InMemoryDataChannelFactory
 
@@ -105,6 +107,7 @@ def _serve(pipe: Connection, number: int) -> None:
     threading.Thread(target=_exit_with, args=(multiprocessing.parent_process(),), daemon=True).start()
     set_up_logging()
     tune_process()
+    end_stages_promptly()
     _see_own_gpu(number)
     try:
         while True:
@@ -115,6 +118,11 @@ def _serve(pipe: Connection, number: int) -> None:
                 pipe.send(traceback.format_exc())
     except (EOFError, OSError):
         os._exit(1)
+
+
+def end_stages_promptly() -> None:
+    """Each of the job's forty stages ends by waiting for Beam's profiler to wake, by default for up to 200 ms."""
+    statesampler.StateSampler = partial(statesampler.StateSampler, sampling_period_ms=10)
 
 
 def _exit_with(launcher: BaseProcess) -> None:

@@ -66,7 +66,9 @@ def plan_reading(files: Sequence[InputFile]) -> list[ReadTask]:
             size = 0
         groups[-1].append(file)
         size += file.estimated_text_bytes
-    return [ReadTask(number, tuple(group), part_bytes, partitions) for number, group in enumerate(groups)]
+    tasks = [ReadTask(number, tuple(group), part_bytes, partitions) for number, group in enumerate(groups)]
+    # A large file that is begun last keeps the other workers waiting.
+    return sorted(tasks, key=lambda task: -sum(file.estimated_text_bytes for file in task.files))
 
 
 def read_task(task: ReadTask, folder: str, settings: InputSettings) -> list[Part]:
