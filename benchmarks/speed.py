@@ -3,13 +3,14 @@
     python benchmarks/speed.py
 
 The peers are linear and slow, so they get every sixtieth document, and their start-up is not counted. tsheg's is.
-A shared machine's speed drifts, so all runs take turns for three rounds, and the median of each is shown.
+A shared machine's speed drifts, so all runs take turns for five rounds, and the median of each is shown.
 """
 
 import json
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from shared_data import DATA, news, print_table
 
 import tsheg
 
-ROUNDS = 3
+ROUNDS = 5
 BUILDS = {
     "`build`, one worker": ["--workers=1"],
     "`build`, two workers": ["--workers=2"],
@@ -93,6 +94,7 @@ def compare_functions(texts: list[str], sample: list[str]) -> None:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", module="botok")
     texts = [row["text"] for row in news()]
     compare_builds(texts[::60], megabytes(texts))
     compare_functions(texts, texts[::60])

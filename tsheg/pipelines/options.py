@@ -1,6 +1,7 @@
 """Beam's options, checked."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NoReturn
 
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions, _BeamArgumentParser
@@ -16,6 +17,11 @@ class _Parser(_BeamArgumentParser):
         raise UsageError(message)
 
 
+class _Options(PipelineOptions):
+    # Beam asks for over a thousand views while it builds the job, and would make a parser for each.
+    view_as = lru_cache(PipelineOptions.view_as)
+
+
 def parse_beam_options(arguments: Sequence[str]) -> tuple[PipelineOptions, list[str]]:
     """The options, and the arguments that belong to none. Beam itself only warns of an unknown option."""
     parser = _Parser(add_help=False, allow_abbrev=False, conflict_handler="resolve")
@@ -25,7 +31,7 @@ def parse_beam_options(arguments: Sequence[str]) -> tuple[PipelineOptions, list[
     for argument in others:
         if argument.startswith("-"):
             raise UsageError(f"neither tsheg nor Beam has the option {argument.partition('=')[0]}")
-    return PipelineOptions(list(arguments)), others
+    return _Options(list(arguments)), others
 
 
 def runner_name(options: PipelineOptions) -> str:
