@@ -7,6 +7,7 @@ A shared machine's speed drifts, so all runs take turns for five rounds, and the
 """
 
 import json
+import statistics
 import sys
 import tempfile
 import time
@@ -51,6 +52,10 @@ def in_batches(function: Callable[[list[str]], object]) -> Callable[[list[str]],
     return lambda texts: [function(texts[start : start + 250]) for start in range(0, len(texts), 250)]
 
 
+def one_by_one(function: Callable[[str], object]) -> Callable[[list[str]], object]:
+    return lambda texts: list(map(function, texts))
+
+
 def median(runs: Iterable[Run]) -> Run:
     return sorted(runs, key=lambda run: run.wall)[ROUNDS // 2]
 
@@ -81,15 +86,16 @@ def compare_builds(sample: list[str], size: float) -> None:
 
 def compare_functions(texts: list[str], sample: list[str]) -> None:
     functions = {
-        "`split_batch`": (tsheg.split_batch, botok_sentences),
-        "`words_batch`": (tsheg.words_batch, botok_tokenizer().tokenize),
+        "`split_batch`": (in_batches(tsheg.split_batch), texts),
+        "`words_batch`": (in_batches(tsheg.words_batch), texts),
+        "`words`, a document a call": (one_by_one(tsheg.words), texts),
+        "botok's sentences": (one_by_one(botok_sentences), sample),
+        "botok's words": (one_by_one(botok_tokenizer().tokenize), sample),
     }
-    body = []
-    for name, (ours, theirs) in functions.items():
-        fast, slow = rate(in_batches(ours), texts), rate(lambda each, theirs=theirs: list(map(theirs, each)), sample)
-        body.append([name, fast, f"{slow:.3f}", fast / slow])
-    fast = rate(lambda each: list(map(tsheg.words, each)), texts[::4])
-    body.append(["`words`, a document a call", fast, f"{slow:.3f}", fast / slow])
+    rounds = [[rate(*function) for function in functions.values()] for _ in range(ROUNDS)]
+    *ours, sentences, words = map(statistics.median, zip(*rounds, strict=True))
+    rows = zip(functions, ours, (sentences, words, words), strict=False)
+    body = [[name, speed, f"{peer:.3f}", speed / peer] for name, speed, peer in rows]
     print_table(["Function", "MB a CPU-second", "botok", "Times botok"], body)
 
 

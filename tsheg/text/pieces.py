@@ -17,6 +17,14 @@ def code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode(*_WIDE), "<u4")
 
 
+def _strings(pieces: pa.LargeBinaryArray) -> list[str]:
+    """Decoded at once, as a call of the codec costs far more than a slice."""
+    _, offsets, content = pieces.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(pieces) + 1)
+    text = str(content[: edges[-1]], *_WIDE)
+    return [text[start:end] for start, end in itertools.pairwise((edges // 4).tolist())]
+
+
 @dataclass(frozen=True)
 class Pieces:
     spellings: list[str]
@@ -46,8 +54,7 @@ class Pieces:
         edges = np.flatnonzero(is_edge)
         buffers = [None, pa.py_buffer(edges * codes.itemsize), pa.py_buffer(codes)]
         encoded = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers).dictionary_encode()
-        spellings = [piece.decode(*_WIDE) for piece in encoded.dictionary.to_pylist()]
-        return cls(spellings, encoded.indices.to_numpy(), np.searchsorted(edges, text_edges))
+        return cls(_strings(encoded.dictionary), encoded.indices.to_numpy(), np.searchsorted(edges, text_edges))
 
     def to_lists(self) -> list[list[str]]:
         flat = np.array(self.spellings, object)[self.ids].tolist()

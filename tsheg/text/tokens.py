@@ -7,7 +7,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -30,10 +30,23 @@ def combine_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@lru_cache(maxsize=1 << 16)
-def _describe(language: Language, spelling: str) -> tuple[Kind, str, int]:
-    kind, key = language.describe(spelling)
-    return kind, key, stable_hash(key)
+@cache
+def _describer(language: Language) -> Callable[[str], tuple[int, str, int]]:
+    """A cache for each language, as one keyed by a lone string is the fastest."""
+
+    @lru_cache(maxsize=1 << 16)
+    def describe(spelling: str) -> tuple[int, str, int]:
+        kind, key = language.describe(spelling)
+        return int(kind), key, stable_hash(key)
+
+    return describe
+
+
+@cache
+def _tokeniser(language: Language) -> Callable[[str], list[str]]:
+    """Stretches of about a syllable recur from call to call. Longer ones would only fill the memory."""
+    cached = lru_cache(maxsize=1 << 16)(language.tokenise)
+    return lambda stretch: cached(stretch) if len(stretch) < 16 else language.tokenise(stretch)
 
 
 @dataclass(frozen=True)
@@ -57,9 +70,9 @@ class Tokens:
         codes = code_points("".join(texts))
         # Most stretches between seams recur, and are tokenised once.
         stretches = Pieces.cut(codes, list(map(len, texts)), language.seams(codes))
-        tokens = Pieces.of(map(language.tokenise, stretches.spellings))
+        tokens = Pieces.of(map(_tokeniser(language), stretches.spellings))
         sizes = np.diff(tokens.text_starts)[stretches.ids]
-        kinds, keys, hashes = zip(*map(_describe, itertools.repeat(language), tokens.spellings), strict=True)
+        kinds, keys, hashes = zip(*map(_describer(language), tokens.spellings), strict=True)
         return cls(
             language=language,
             spellings=tokens.spellings,

@@ -14,11 +14,12 @@ from tsheg.text.tibetan_grammar import FUSED_PARTICLES, fused_particle
 from tsheg.text.tokens import Tokens, stable_hash
 
 PADDING = 2
+_SYLLABLE = np.dtype([("key", "u8"), ("stem", "u8"), ("particle", "u1"), ("offset", "i4"), ("runs_on", "?")])
 
 
-@lru_cache(maxsize=1 << 16)
-def _describe(kind: int, key: str, spelling: str) -> tuple[int, int, int, int, bool]:
+def _describe(spelling: str) -> tuple[int, int, int, int, bool]:
     """Key, stem, particle, the particle's offset in the spelling, and whether a word can run on."""
+    kind, key = TIBETAN.describe(spelling)
     if kind != Kind.NATIVE:
         return (stable_hash(f"kind {Kind.BREAK if kind == Kind.MARK else kind}"),) * 2 + (0, 0, False)
     particle = fused_particle(key)
@@ -35,12 +36,17 @@ def _describe(kind: int, key: str, spelling: str) -> tuple[int, int, int, int, b
     )
 
 
+@lru_cache(maxsize=1 << 16)
+def _record(spelling: str) -> bytes:
+    """Bytes join into an array far faster than tuples do."""
+    return np.array(_describe(spelling), _SYLLABLE).tobytes()
+
+
 def syllables_of(tokens: Tokens) -> tuple[Syllables, np.ndarray]:
     """The lattice's input, and where in each token a fused particle would start."""
-    described = map(_describe, tokens.spelling_kinds.tolist(), tokens.keys, tokens.spellings)
-    columns = zip(zip(*described, strict=True), (np.uint64, np.uint64, np.uint8, np.int32, bool), strict=True)
+    records = np.frombuffer(b"".join(map(_record, tokens.spellings)), _SYLLABLE)
     ids = np.pad(tokens.ids, PADDING, mode="edge")
-    keys, stems, particles, offsets, joins = (np.array(column, dtype)[ids] for column, dtype in columns)
+    keys, stems, particles, offsets, joins = (records[name].take(ids) for name in _SYLLABLE.names or ())
     joins[:-1] &= tokens.spelling_kinds[ids[1:]] == Kind.NATIVE
     return Syllables(keys, stems, particles, joins), offsets[PADDING:-PADDING]
 
