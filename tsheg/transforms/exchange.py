@@ -14,7 +14,7 @@ import pyarrow as pa
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from tsheg.transforms.metrics import SHUFFLED_BYTES, count, timing
-from tsheg.transforms.parts import Part, Stage
+from tsheg.transforms.parts import Part, Stage, with_common_partitions
 
 Letter = tuple[int, str, pa.Table]
 """An address (a part's number or a partition), a topic and rows."""
@@ -55,6 +55,7 @@ class Exchange(Stage):
     relays: Sequence[Callable[[Inbox], Iterable[Letter]]] = ()
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        parts = with_common_partitions(parts)
         options = parts.pipeline.options
         spill = options.view_as(ExchangeOptions).spill_folder if options else None
         post = parts | "Send" >> beam.ParDo(_Post(self.send, spill))

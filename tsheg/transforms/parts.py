@@ -6,18 +6,23 @@ is never found, and a retried bundle writes the same file again.
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
+from tsheg.errors import UsageError
 from tsheg.formats import storage
 from tsheg.formats.notes import Notes
 from tsheg.transforms.metrics import timing
 
-ROW_BITS = 20
+# A record's address holds, from the top, its source in the pipeline, its reading task, its part of that, and its row.
+TASK_BITS, CHUNK_BITS, ROW_BITS = 20, 16, 20
+_MOST_SOURCES = 2 ** (63 - TASK_BITS - CHUNK_BITS - ROW_BITS)
+_SOURCES: WeakKeyDictionary[beam.Pipeline, int] = WeakKeyDictionary()
 # Raised when a stage's tables change, so that a run never resumes from those of other code.
 _LAYOUT = 3
 Result = tuple[dict[str, pa.Table], Notes]
@@ -84,6 +89,27 @@ def rows_of(addresses: np.ndarray) -> np.ndarray:
 
 def parts_of(addresses: np.ndarray) -> np.ndarray:
     return addresses >> ROW_BITS
+
+
+def new_source(pipeline: beam.Pipeline) -> int:
+    """The first of a range of part numbers that no other source of `pipeline` has, so that they can be flattened."""
+    source = _SOURCES.get(pipeline, 0)
+    if source == _MOST_SOURCES:
+        raise UsageError(f"a pipeline can have {_MOST_SOURCES} sources; give one ReadRecords many inputs")
+    _SOURCES[pipeline] = source + 1
+    return source << (TASK_BITS + CHUNK_BITS)
+
+
+def with_common_partitions(parts: beam.PCollection) -> beam.PCollection:
+    """Each source chooses its partitions from its own size, but equal keys meet only if all parts cut alike."""
+    if _SOURCES.get(parts.pipeline, 0) < 2:
+        return parts
+    most = parts | "Partitions" >> beam.Map(lambda part: part.partitions) | beam.CombineGlobally(_largest)
+    return parts | "Agree" >> beam.Map(lambda part, most: replace(part, partitions=most), beam.pvalue.AsSingleton(most))
+
+
+def _largest(counts: Iterable[int]) -> int:
+    return max(counts, default=1)
 
 
 class Stage(beam.PTransform):

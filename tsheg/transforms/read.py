@@ -15,7 +15,7 @@ from tsheg.formats import storage
 from tsheg.formats.listing import InputFile, describe_inputs, list_inputs
 from tsheg.formats.readers import read_records
 from tsheg.settings import InputSettings
-from tsheg.transforms.parts import Part, Result, Spread, Stage, digest_of
+from tsheg.transforms.parts import CHUNK_BITS, Part, Result, Spread, Stage, digest_of, new_source
 
 RECORDS = pa.schema(
     [
@@ -29,7 +29,6 @@ _WANTED_PARTS = 256
 _MOST_RECORDS = 50_000
 _MOST_FILES = 5_000
 _MOST_PARTITIONS = 20_000
-_CHUNK_BITS = 20
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,13 @@ def plan_reading(files: Sequence[InputFile]) -> list[ReadTask]:
     return sorted(tasks, key=lambda task: -sum(file.estimated_text_bytes for file in task.files))
 
 
-def read_task(task: ReadTask, folder: str, settings: InputSettings) -> list[Part]:
+def read_task(task: ReadTask, folder: str, settings: InputSettings, first_part: int) -> list[Part]:
     """A gzip file cannot be split, so one worker reads it and cuts it into parts for the others."""
     digest = digest_of(tsheg.__version__, task.files, task.part_bytes, settings)
     finished = f"{folder}/tasks/{digest}.json"
 
     def stage(chunk: int, rows: list[dict] | None) -> Part:
-        part = Part(task.number << _CHUNK_BITS | chunk, folder, digest, task.partitions)
+        part = Part(first_part + (task.number << CHUNK_BITS) + chunk, folder, digest, task.partitions)
         return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else ()))
 
     if count := storage.read_if_there(finished):
@@ -127,6 +126,6 @@ class ReadRecords(Stage):
             | "List" >> beam.Map(list_inputs, self.exclude or folder)
             | "Plan" >> beam.FlatMap(plan_reading)
             | "SpreadFiles" >> Spread()
-            | "Read" >> beam.FlatMap(read_task, folder, self.settings)
+            | "Read" >> beam.FlatMap(read_task, folder, self.settings, new_source(begin.pipeline))
             | "SpreadParts" >> Spread()
         )

@@ -7,7 +7,7 @@ import apache_beam as beam
 from tsheg.formats import storage
 from tsheg.formats.corpus import SENTENCES
 from tsheg.formats.listing import describe_inputs, list_inputs, sentence_files
-from tsheg.transforms.parts import Part, Result, Spread, Stage, digest_of
+from tsheg.transforms.parts import Part, Result, Spread, Stage, digest_of, new_source
 from tsheg.transforms.read import partition_count
 
 
@@ -20,17 +20,18 @@ class ReadSentences(Stage):
         return (
             begin
             | beam.Create([storage.absolute(self.corpus)])
-            | beam.FlatMap(_list_parts, storage.absolute(self.folder))
+            | beam.FlatMap(_list_parts, storage.absolute(self.folder), new_source(begin.pipeline))
             | Spread()
             | beam.Map(_copy_sentences)
         )
 
 
-def _list_parts(corpus: str, folder: str) -> list[Part]:
+def _list_parts(corpus: str, folder: str, first_part: int) -> list[Part]:
     files = sentence_files(corpus)
     partitions = partition_count(sum(file.estimated_text_bytes for file in files))
     return [
-        Part(number, folder, digest_of(file), partitions, {"sentences": file.path}) for number, file in enumerate(files)
+        Part(number, folder, digest_of(file), partitions, {"sentences": file.path})
+        for number, file in enumerate(files, first_part)
     ]
 
 
