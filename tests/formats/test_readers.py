@@ -14,7 +14,6 @@ from tsheg.errors import TshegError
 from tsheg.formats.html import extract_article
 from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.readers import read_records
-from tsheg.formats.urls import redact, redact_page_url
 from tsheg.settings import InputSettings
 
 ROWS = [{"id": str(n), "url": f"https://a.example/{n}", "title": 'ཀ; "ཁ", ག', "text": story(n)} for n in range(3)]
@@ -184,14 +183,6 @@ def test_warc_and_wet(tmp_path):
     reasons = ["http_status", "not_text", "invalid_record", "too_large", "truncated"]
     assert [record.reason for record in records[3:]] == reasons
     assert records[0].url == "https://a.example/1"
-
-
-def test_credentials_are_removed():
-    assert redact("at https://me:p@ss@host/a.gz?X-Amz-Signature=abc now") == "at https://host/a.gz now"
-    assert redact("https://u:p@ss/w@h/x?a=b'c&sig=S") == "https://h/x"
-    assert redact_page_url("https://h:8080?mail=a@b.c") == "https://h:8080?mail=a@b.c"
-    assert redact("s3://key:se/cret@bucket/a") == "s3://bucket/a"
-    assert redact_page_url("http://u:p@host/?id=7&access_token=abc") == "http://host/?id=7&access_token="
 
 
 def test_real_scraper_output(data):

@@ -25,7 +25,7 @@ _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def _suffixes(path: str) -> tuple[str, str]:
-    name = PurePosixPath(redact(path).lower())
+    name = PurePosixPath((path if is_local(path) else redact(path)).lower())
     if name.suffix in get_supported_extensions():
         return name.with_suffix("").suffix, name.suffix
     return name.suffix, ""

@@ -2,20 +2,50 @@
 
 import re
 
-# A password may hold slashes and at signs. Digits alone after the colon are a port.
-_USER = re.compile(r"(?<=://)(?:[^/\s?#:@\"]*+:(?!\d+(?:[/?#\s]|$))[^\s?\"]{0,300}|[^/\s?#\"]{0,300})@")
+# Tibetan, Thai and Chinese follow a URL without a space, so they end it.
+_UNSPACED = "\u0e00-\U0010ffff"
+# JSON may write a slash as \/. A password may hold slashes and at signs. Digits alone after the colon are a port.
+_USER = re.compile(
+    r"(:\\?/\\?/)(?:"
+    rf"[^/\s?#:\"{_UNSPACED}]{{0,300}}+:(?!\d+(?:[\\/?#\s]|$))[^\s?\"<>{_UNSPACED}]{{0,300}}"
+    rf"|[^/\s?#\"<>,;{_UNSPACED}]{{0,300}}"
+    ")@"
+)
 _QUERY = re.compile(r"(\w://[^\s?\"]{0,2000}+|(?<=url: )/[^\s?]*+)\?(?=[^\s\"=]*+=|[\w-]{16})[^\s\"]*+")
+
+_SECRET_PARTS = "token|secret|passw(?:or)?d|passphrase|signature|credential|authorization|(?:api|access)[_-]?key"
+_SESSION_PARTS = "sess(?:ion)?[_-]?(?:id|key)"
+_SECRET_NAME = rf"[\w.-]{{0,40}}(?:{_SECRET_PARTS}|{_SESSION_PARTS})[\w-]{{0,40}}"
+# These are secret only as whole words: `author` and `keyword` name a page.
+_SECRET_WORD = r"(?:[\w.-]{0,40}[_.-])?(?:(?:app|auth|private|user)?key|o?auth|pass|pwd?|sig|hmac|jwt)"
+# These often number a story, so only a long value is a secret.
+_DOUBTFUL_WORD = r"(?:s?sid|sess|session|code|ticket)(?==[\w.%-]{16})"
+# wget on Windows writes ? as @, JSON may write & as \u0026, and a URL inside another is percent-encoded.
 _SECRET_PARAMETER = re.compile(
-    r"(?i)([?&;#](?:[\w-]{0,40}(?:token|secret|password|signature|credential|api_?key|access_?key)[\w-]{0,40}|sig|pwd)=)"
-    r"[^&#\s]*"
+    rf"((?:[?&;#@]|\\u0026|%3F|%26)(?:{_SECRET_NAME}|{_SECRET_WORD}|{_DOUBTFUL_WORD})(?:=|%3D|\\u003d))"
+    rf"(?:[^&#?\s\"<>{_UNSPACED}]|\?(?![\w-]{{1,40}}=))*+",
+    re.IGNORECASE | re.ASCII,
+)
+_SECRET_FIELD = re.compile(
+    rf"""(["'](?:{_SECRET_NAME}|(?:set-)?cookies?|auth|pwd)["']\s*:\s*(["']))(?:(?!\2)[^\\\n]|\\.)*+""",
+    re.IGNORECASE | re.ASCII,
 )
 
 
 def redact(text: str) -> str:
-    """Remove the user, password and query (a signature, often) of every URL in a path or a message."""
-    return _QUERY.sub(r"\1", _USER.sub("", text))
+    """For a path or a message: also remove the whole query (a signature, often) of every URL."""
+    return redact_secrets(_QUERY.sub(r"\1", _USER.sub(r"\1", text)))
 
 
-def redact_page_url(url: str) -> str:
-    """Like `redact`, but a crawled page's query names the page, so only its secrets go."""
-    return _SECRET_PARAMETER.sub(r"\1", _USER.sub("", url))
+def redact_secrets(text: str) -> str:
+    """Remove each URL's user, password and secret values. The rest of a query names a page, so it stays."""
+    if "@" in text:
+        text = _USER.sub(r"\1", text)
+    if "=" in text or "%3" in text or "\\u003" in text:
+        text = _SECRET_PARAMETER.sub(r"\1", text)
+    return text
+
+
+def redact_record(text: str) -> str:
+    """For a record that is listed as it was written: also empty its fields such as `"password": "..."`."""
+    return _SECRET_FIELD.sub(r"\1", redact_secrets(text))

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tsheg.formats.html import extract_article
 from tsheg.formats.readers import LONGEST_FIELD
-from tsheg.formats.urls import redact_page_url
+from tsheg.formats.urls import redact_secrets
 from tsheg.models.duplicates import short_shingles, signatures
 from tsheg.settings import FilterSettings
 from tsheg.text.arrays import running_total
@@ -45,8 +45,8 @@ def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Re
             _take_article(row)
     readable = [number for number, row in enumerate(rows) if not row["reason"]]
     for row in (rows[number] for number in readable):
-        row["text"] = language.normalise(row["text"])
-        row["title"] = language.normalise(row["title"] or "").replace("\n", " ") or None
+        row["text"] = language.normalise(redact_secrets(row["text"]))
+        row["title"] = language.normalise(redact_secrets(row["title"] or "")).replace("\n", " ") or None
 
     texts = [rows[number]["text"] for number in readable]
     tokens = Tokens.of(texts, language)
@@ -81,10 +81,11 @@ def _take_article(row: dict) -> None:
         article = extract_article(row["text"])
     except Exception as error:  # the parsers raise anything from AssertionError to RecursionError
         row["reason"], row["detail"] = "invalid_html", f"{type(error).__name__}: {error}"[:200]
+        row["text"] = redact_secrets(row["text"])
         return
     row["text"] = article.text
     row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
-    row["url"] = row["url"] or (article.url and redact_page_url(article.url[:LONGEST_FIELD]))
+    row["url"] = row["url"] or (article.url and redact_secrets(article.url[:LONGEST_FIELD]))
 
 
 def _rank(row: dict, length: int, paragraphs: int) -> int:

@@ -15,7 +15,7 @@ from tsheg.formats.readers.pages import read_html, read_text, read_warc
 from tsheg.formats.readers.record import Record, UnreadableFile, printable, too_large
 from tsheg.formats.readers.tables import is_tabbed_header, read_delimited, read_parquet
 from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix, text_stream
-from tsheg.formats.urls import redact, redact_page_url
+from tsheg.formats.urls import redact, redact_record, redact_secrets
 from tsheg.settings import InputSettings
 
 LONGEST_FIELD = 4096
@@ -99,9 +99,11 @@ def _checked(records: Iterator[Record], limit: int) -> Iterator[Record]:
         if size > limit:
             refused = too_large(record.position or 0, limit, record.text)
             record.text, record.reason, record.detail = refused.text, refused.reason, refused.detail
+        if record.reason:
+            record.text = redact_record(record.text)
         for name in ("source_id", "url", "title", "date", "detail"):
             if value := (getattr(record, name) or "")[:LONGEST_FIELD]:
-                setattr(record, name, printable(redact_page_url(value) if name in ("url", "source_id") else value))
+                setattr(record, name, printable(redact_secrets(value)))
         if record.reason in (NO_TEXT_FIELD, AMBIGUOUS, "invalid_json", "invalid_encoding"):
             first_fault = first_fault or record
         else:
