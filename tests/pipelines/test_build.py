@@ -145,12 +145,3 @@ def test_what_is_no_crawl_in_an_input_folder_is_listed_and_not_read(corpus, tmp_
     assert (manifest["counts"]["records"], manifest["rejected"]["files"]) == (2, {"hidden_file": 2})
     (tmp_path / "in/.DS_Store").touch()
     assert build(tmp_path / "in", tmp_path / "out", NO_MWES) == manifest
-
-
-def test_overwriting_deletes_none_of_the_users_files(tmp_path):
-    notes = write_texts(tmp_path / "documents/notes.jsonl", ["mine"])
-    build(SAMPLE, tmp_path, NO_MWES, overwrite=True)
-    assert notes.exists()
-    notes.rename(notes.with_suffix(".parquet"))
-    with pytest.raises(TshegError, match="is not tsheg's"):
-        build(SAMPLE, tmp_path, overwrite=True)

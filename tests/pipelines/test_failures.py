@@ -110,12 +110,12 @@ def test_an_interrupted_swap_is_finished_by_the_rerun(corpus, tmp_path, monkeypa
 
 def test_a_claim_from_another_machine_holds_while_its_heart_beats(tmp_path, monkeypatch):
     monkeypatch.setattr(claim, "HEARTBEAT_SECONDS", 0.05)
-    with claim.claim(str(tmp_path), "a", "launcher"):
+    with claim.claim(str(tmp_path), "a" * 32, "launcher"):
         (path,) = tmp_path.glob("_staging/claims/*.json")
         left_behind = json.loads(path.read_text())
         monkeypatch.setattr(claim, "_this_machine", lambda: ["elsewhere", 0])
-        with pytest.raises(TshegError, match="another run"), claim.claim(str(tmp_path), "b", "launcher"):
+        with pytest.raises(TshegError, match="another run"), claim.claim(str(tmp_path), "b" * 32, "launcher"):
             pass
     storage.write(str(path), json.dumps(left_behind).encode())
-    with claim.claim(str(tmp_path), "b", "launcher"):
+    with claim.claim(str(tmp_path), "b" * 32, "launcher"):
         assert not path.exists()

@@ -5,7 +5,7 @@ import threading
 import pytest
 import s3fs
 from moto.server import DomainDispatcherApplication, create_backend_app
-from support import NO_MWES, all_rows, build, story, tsheg
+from support import NO_MWES, SAMPLE, all_rows, build, story, tsheg
 from werkzeug.serving import make_server
 
 SECRET = "not-a-real-secret"
@@ -32,18 +32,34 @@ def store():
     server.shutdown()
 
 
-def test_a_build_from_and_to_s3(store, tmp_path):
-    endpoint, faults = store
+def connect(endpoint):
+    """A client with a bucket, and the environment in which tsheg finds the server."""
     s3 = s3fs.S3FileSystem(key="test", secret=SECRET, endpoint_url=endpoint, use_listings_cache=False)
-    s3.mkdir("bucket")
-    texts = {f"{seed:04}.txt": story(seed, 1, 2).encode() for seed in range(1100)}
-    s3.pipe({f"bucket/crawl/{name}": text for name, text in texts.items()})
-    environment = os.environ | {
+    s3.makedirs("bucket", exist_ok=True)
+    return s3, os.environ | {
         "AWS_ENDPOINT_URL": endpoint,
         "AWS_ACCESS_KEY_ID": "test",
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_DEFAULT_REGION": "us-east-1",
     }
+
+
+def test_a_path_that_looks_like_a_glob_leaves_its_neighbour_alone(store):
+    s3, environment = connect(store[0])
+    neighbour = {f"bucket/corpus1/{name}": b"mine" for name in ("manifest.json", "_staging/tsheg-swap.json")}
+    s3.pipe(neighbour)
+    for options in ([], ["--overwrite", "--threshold", 0.9]):
+        result = tsheg("build", SAMPLE, "-o", "s3://bucket/corpus[1]", "--no-mwes", *options, env=environment)
+        assert result.returncode == 0, result.stderr
+    assert s3.cat(s3.find("bucket/corpus1")) == neighbour
+    assert s3.exists("bucket/corpus[1]/manifest.json") and not s3.find("bucket/corpus[1]/_staging")
+
+
+def test_a_build_from_and_to_s3(store, tmp_path):
+    endpoint, faults = store
+    s3, environment = connect(endpoint)
+    texts = {f"{seed:04}.txt": story(seed, 1, 2).encode() for seed in range(1100)}
+    s3.pipe({f"bucket/crawl/{name}": text for name, text in texts.items()})
     command = ["build", "s3://bucket/crawl", "--output", "s3://bucket/corpus", "--workers", 2, "--no-mwes"]
     result = tsheg(*command, env=environment)
     assert result.returncode == 0, result.stderr

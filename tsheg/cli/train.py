@@ -180,6 +180,10 @@ def roles(
 
 
 def _check_free(output: Path, overwrite: bool) -> None:
+    from tsheg.models.folder import foreign_files
+
+    for name in foreign_files(output):
+        raise TshegError(f"{output}: {name} is not tsheg's, or has been changed; move it, or choose another folder")
     if output.is_file() or (not overwrite and output.is_dir() and any(output.iterdir())):
         raise TshegError(f"{output}: is not an empty folder; choose another, or pass --overwrite")
 

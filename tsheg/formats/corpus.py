@@ -12,7 +12,6 @@ from tsheg.formats.urls import redact
 
 FORMAT_VERSION = 1
 MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
-STAGING = "_staging"
 HIDDEN_FILE = "hidden_file"
 SPLITS = ("train", "validation")
 

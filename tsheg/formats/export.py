@@ -5,7 +5,11 @@ import io
 import itertools
 import json
 import os
+import shutil
+import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
 
 from smart_open.compression import compression_wrapper
 
@@ -15,6 +19,7 @@ from tsheg.formats.corpus import EXPRESSIONS, read_tables
 from tsheg.formats.urls import redact
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def pretraining_text(corpus: str, split: str | None) -> Iterator[str]:
@@ -58,18 +63,37 @@ def added_tokens(corpus: str, top: int | None) -> Iterator[str]:
 
 
 def write_export(pieces: Iterator[str], path: str, overwrite: bool) -> None:
-    """Compressed if the name says so. The file gets its name only when it is whole."""
+    """Compressed if the name says so."""
     first = next(pieces, "")
-    if not overwrite and storage.exists(path):
+    with _open_target(path, overwrite) as raw, compression_wrapper(raw, "wb", filename=path) as stream:
+        for piece in itertools.chain([first], pieces):
+            stream.write(piece.encode())
+
+
+@contextmanager
+def _open_target(path: str, overwrite: bool) -> Iterator[IO[bytes]]:
+    """A pipe, a device or a link is written through. A file gets its name only when it is whole."""
+    is_local = storage.is_local(path)
+    if is_local and os.path.isdir(path):
+        raise TshegError(f"{path}: is a folder; give the name of a file")
+    # /dev/stdout may stand for a plain file, which the shell has opened and may be appending to.
+    if path.startswith(_OPEN_STREAMS) or (is_local and os.path.exists(path) and not os.path.isfile(path)):
+        with open(path, "ab") as stream:
+            yield stream
+        return
+    target = os.path.realpath(path) if is_local else path
+    exists = storage.exists(target)
+    if exists and not overwrite:
         raise TshegError(f"{redact(path)}: exists already; choose another name, or pass --overwrite")
-    partial = f"{path}.partial"
+    partial = f"{target}.{uuid.uuid4().hex}.partial"
     filesystem, name = storage.locate(partial)
-    if storage.is_local(path):
-        filesystem.makedirs(os.path.dirname(path), exist_ok=True)
+    if is_local:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
     try:
-        with filesystem.open(name, "wb") as raw, compression_wrapper(raw, "wb", filename=path) as stream:
-            for piece in itertools.chain([first], pieces):
-                stream.write(piece.encode())
-        storage.move(partial, path)
+        with filesystem.open(name, "wb") as stream:
+            if is_local and exists:
+                shutil.copymode(target, partial)
+            yield stream
+        storage.move(partial, target)
     finally:
         storage.remove(partial)

@@ -8,7 +8,8 @@ from typing import Any
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import MANIFEST, STAGING, read_manifest, table_files
+from tsheg.formats.corpus import MANIFEST, read_manifest, table_files
+from tsheg.formats.staging import is_staged
 from tsheg.formats.streams import is_compressed, plain_suffix
 from tsheg.formats.urls import redact
 
@@ -91,7 +92,7 @@ def _walk(folder: str) -> Iterator[InputFile]:
     )
     for relative, info in relatives.items():
         path, steps = f"{folder}/{relative}", relative.split("/")
-        if STAGING in steps or not steps[-1] or (relative.startswith(corpora) and steps[-1] != MANIFEST):
+        if is_staged(path) or not steps[-1] or (relative.startswith(corpora) and steps[-1] != MANIFEST):
             continue
         is_special = storage.is_local(path) and os.path.exists(path) and not os.path.isfile(path)
         if (

@@ -1,10 +1,12 @@
-"""Files on a local disk or in an object store. Nothing here renames a folder."""
+"""Files on a local disk or in an object store. Paths are literal, and nothing here moves or empties a folder."""
 
 import os
-import shutil
 import uuid
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import fsspec
 import pyarrow as pa
@@ -15,6 +17,9 @@ from tsheg.errors import TshegError
 from tsheg.formats.urls import redact
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
+_THREADS = 16
+
+Answer = TypeVar("Answer")
 
 
 def is_local(path: str) -> bool:
@@ -28,15 +33,17 @@ def absolute(path: str) -> str:
 
 
 def locate(path: str) -> tuple[AbstractFileSystem, str]:
-    # fsspec would read `::` in a local file's name as syntax.
+    # `url_to_fs` would read `::` in a file's name as syntax.
     if is_local(path):
         return fsspec.filesystem("file"), path
     protocol = path.partition("://")[0]
     if protocol in _EXTRAS and "@" in path.split("/")[2]:
         raise TshegError(f"{redact(path)}: give the credentials in the environment, not in the URL")
     try:
+        if protocol not in _EXTRAS:
+            return fsspec.url_to_fs(path)
         # Other processes write here too, so a cached listing would be wrong.
-        return fsspec.url_to_fs(path, **({"use_listings_cache": False} if protocol in _EXTRAS else {}))
+        return fsspec.filesystem(protocol, use_listings_cache=False), path.partition("://")[2]
     except (ImportError, ValueError) as error:
         hint = f"install tsheg with its [{_EXTRAS[protocol]}] extra" if protocol in _EXTRAS else error
         raise TshegError(f"{redact(path)}: {hint}") from error
@@ -47,6 +54,18 @@ def exists(path: str) -> bool:
     return filesystem.exists(name)
 
 
+def size(path: str) -> int | None:
+    """None unless there is a plain file at `path`."""
+    if is_local(path):
+        return os.path.getsize(path) if os.path.isfile(path) else None
+    filesystem, name = locate(path)
+    try:
+        found = filesystem.info(name)
+    except FileNotFoundError:
+        return None
+    return found["size"] if found["type"] == "file" else None
+
+
 def read(path: str) -> bytes:
     filesystem, name = locate(path)
     return filesystem.cat_file(name)
@@ -55,7 +74,7 @@ def read(path: str) -> bytes:
 def read_if_there(path: str) -> bytes | None:
     try:
         return read(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 
 
@@ -87,20 +106,27 @@ def move(source: str, target: str) -> None:
 
 
 def remove(path: str) -> None:
-    """Remove a file, or a folder with all in it, if it is there."""
+    """Remove one file, if it is there. fsspec's `rm` would take the name for a glob."""
     filesystem, name = locate(path)
     with suppress(FileNotFoundError):
-        if is_local(path):
-            shutil.rmtree(name) if os.path.isdir(name) and not os.path.islink(name) else os.remove(name)
-        else:
-            filesystem.rm(name, recursive=True)
+        filesystem.rm_file(name)
+
+
+def remove_all(paths: Iterable[str]) -> None:
+    in_parallel(remove, paths)
+
+
+def in_parallel(request: Callable[[str], Answer], paths: Iterable[str]) -> list[Answer]:
+    """An object store is slow to answer, but answers many requests at once."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(request, paths))
 
 
 def names_in(folder: str) -> list[str]:
     """The files and folders directly in `folder`."""
     filesystem, name = locate(folder)
     try:
-        entries = filesystem.ls(name, detail=False)
+        entries = os.listdir(name) if is_local(folder) else filesystem.ls(name, detail=False)
     except (FileNotFoundError, NotADirectoryError):
         return []
     return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries if entry.rstrip("/") != name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,7 @@ class ModelFolder:
             return cls(
                 header["task"], header["language"], header["settings"], weights, Provenance(**header["provenance"])
             )
-        except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise TshegError(f"{path}: not a model folder written by `tsheg train` ({error})") from error
 
     @property
@@ -83,16 +84,26 @@ class ModelFolder:
             "provenance": vars(self.provenance),
         }
         (path / WEIGHTS).write_bytes(safetensors.numpy.save(self.weights))
-        (path / CARD).write_text(self._card(), encoding="utf-8")
+        (path / CARD).write_text(self.card(), encoding="utf-8")
         (path / SETTINGS).write_text(json.dumps(header, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
-    def _card(self) -> str:
+    def card(self) -> str:
         return (
             f"# tsheg model: {self.task}, {self.language}\n\n"
             f"## Data\n\n{self.provenance.data}\n\n"
             f"## Licence\n\n{self.provenance.licence}\n\n"
             f"## Command\n\n```\n{self.provenance.command}\n```\n"
         )
+
+
+def foreign_files(folder: Path) -> list[str]:
+    """The files that saving a model in `folder` would replace, and that are not a model's as tsheg wrote them."""
+    present = [name for name in (CARD, SETTINGS, WEIGHTS) if os.path.lexists(folder / name)]
+    try:
+        card = ModelFolder.open(str(folder)).card()
+    except TshegError:
+        return present
+    return [CARD] if CARD in present and (folder / CARD).read_text("utf-8", "replace") != card else []
 
 
 def models_for(tasks: Sequence[str], language: str, paths: Sequence[str]) -> dict[str, ModelFolder]:

@@ -12,7 +12,7 @@ import psutil
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import STAGING
+from tsheg.formats.staging import STAGING, is_staged
 from tsheg.formats.urls import redact
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def claim(output: str, run_id: str, role: str) -> Iterator[None]:
     heart.start()
     try:
         for name in storage.names_in(folder):
-            if name.endswith(".json") and not name.startswith(run_id):
+            if name.endswith(".json") and is_staged(f"{folder}/{name}") and not name.startswith(run_id):
                 # When two start together, the one whose id sorts first gives the other a moment to withdraw.
                 if _is_live(f"{folder}/{name}") and (name < run_id or _is_still_live(f"{folder}/{name}")):
                     raise TshegError(f"{redact(output)}: another run is writing to this folder")

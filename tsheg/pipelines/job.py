@@ -13,8 +13,9 @@ import tsheg
 from tsheg import transforms
 from tsheg.errors import UsageError
 from tsheg.formats import storage
-from tsheg.formats.corpus import STAGING, read_manifest
+from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, list_inputs, sentence_files
+from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.device import check_device
 from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available

@@ -1,7 +1,5 @@
 """The job's last step, on a worker: the manifest, card and report, then the swap. No launcher need be waiting."""
 
-import json
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,10 +12,12 @@ from tsheg.errors import TshegError
 from tsheg.formats import corpus, storage
 from tsheg.formats.notes import Summary
 from tsheg.formats.report import render_card, render_report
+from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
-from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping
+from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign_files
+from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping, stage_file
 from tsheg.text.languages import get_language
 from tsheg.transforms.parts import Gather, Part, Stage
 from tsheg.transforms.write import SPLIT_TABLES
@@ -44,15 +44,14 @@ def _asked(job: Job) -> dict[str, Any]:
 
 
 def check_replaceable(job: Job) -> None:
-    """Even with --overwrite, tsheg deletes no file that it could not have written, and mixes its rows with none."""
-    for name in sorted(corpus.present_files(job.output)):
-        if not re.fullmatch(r"\w+/(train|validation|part)-\d+\.parquet", name):
-            raise TshegError(f"{redact(job.output)}: {name} is not tsheg's; move it, or choose another folder")
-    if job.overwrite or not set(storage.names_in(job.output)) - {corpus.STAGING, "lost+found", ".DS_Store"}:
+    """Even with --overwrite, tsheg deletes no file that it did not write, and mixes its rows with none."""
+    refuse_foreign_files(job.output, own_files(job.output))
+    if job.overwrite or not set(storage.names_in(job.output)) - {STAGING, "lost+found", ".DS_Store"}:
         return
     manifest = corpus.read_manifest(job.output)
     holds = f"a corpus {_difference(manifest, job)}" if manifest else "other files"
-    raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or pass --overwrite")
+    advice = "pass --overwrite to " + ("replace it" if manifest else "build beside them")
+    raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or {advice}")
 
 
 def _difference(manifest: dict[str, Any], job: Job) -> str:
@@ -95,9 +94,8 @@ def _publish(parts: list[Part], job: Job) -> None:
         moves = _table_files(parts, job)
         manifest = _manifest(job, summary, list(moves))
         for name, page in ((corpus.CARD, render_card(manifest)), (corpus.REPORT, render_report(manifest, summary))):
-            moves[name] = f"{job.work_folder}/{name}"
-            storage.write(moves[name], page.encode())
-        begin_swap(job.output, moves, json.dumps(manifest, indent=1, ensure_ascii=False) + "\n")
+            moves[name] = stage_file(job.output, name, page.encode())
+        begin_swap(job.output, moves, manifest | {"fingerprints": fingerprints_of(moves)})
         finish_swap(job.output)
 
 
@@ -112,8 +110,8 @@ def _table_files(parts: Sequence[Part], job: Job) -> dict[str, str]:
             moves |= {f"{table}/{prefix}-{number:0{width}}.parquet": path for number, path in enumerate(paths)}
         if not any(name.startswith(f"{table}/") for name in moves):
             # Readers need one file to learn the schema from.
-            path = moves[f"{table}/part-{0:0{width}}.parquet"] = f"{job.work_folder}/empty-{table}.parquet"
-            storage.write_table(path, corpus.SCHEMAS[table].empty_table())
+            empty = storage.parquet_bytes(corpus.SCHEMAS[table].empty_table())
+            moves[f"{table}/part-{0:0{width}}.parquet"] = stage_file(job.output, f"{table}.parquet", empty)
     return moves
 
 

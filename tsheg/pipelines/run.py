@@ -18,8 +18,8 @@ from apache_beam.runners.runner import PipelineRunner, PipelineState, create_run
 
 import tsheg
 from tsheg.errors import TshegError, UsageError
-from tsheg.formats import storage
-from tsheg.formats.corpus import STAGING, read_manifest
+from tsheg.formats import staging, storage
+from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, describe_inputs
 from tsheg.formats.urls import redact
 from tsheg.models.device import choose_device
@@ -138,12 +138,7 @@ def _submit(job: Job, options: PipelineOptions) -> Any:
 
 
 def _run_with_spill(job: Job, options: PipelineOptions, runner: PipelineRunner) -> None:
-    # Beside the output if possible: /tmp is often small, or in memory.
-    parent = f"{job.output}/{STAGING}/shuffle" if storage.is_local(job.output) else None
-    if parent:
-        storage.remove(parent)
-        os.makedirs(parent)
-    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as spill:
+    with _spill_folder(job) as spill:
         options.view_as(ExchangeOptions).spill_folder = spill
         result = runner.run_pipeline(_pipeline(job, options, runner), options)
     totals: Counter[str] = Counter()
@@ -152,6 +147,22 @@ def _run_with_spill(job: Job, options: PipelineOptions, runner: PipelineRunner) 
     log.debug("shuffled %d bytes", totals.pop(SHUFFLED_BYTES, 0))
     for stage, microseconds in totals.most_common():
         log.debug("%s took %.2f CPU-seconds", stage, microseconds / 1e6)
+
+
+@contextmanager
+def _spill_folder(job: Job) -> Iterator[str]:
+    """Beside the output if possible: /tmp is often small, or in memory."""
+    if not storage.is_local(job.output):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            yield folder
+        return
+    staging.clear(job.output, "shuffle")
+    folder = f"{job.output}/{staging.STAGING}/shuffle/{job.run_id}"
+    os.makedirs(folder)
+    try:
+        yield folder
+    finally:
+        staging.clear(job.output, "shuffle")
 
 
 @contextmanager

@@ -1,27 +1,35 @@
 """Putting a staged corpus in place of the old one, in steps that can be repeated after a crash."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+import uuid
 
 from tsheg.errors import TshegError
-from tsheg.formats import storage
-from tsheg.formats.corpus import MANIFEST, SCHEMAS, STAGING, present_files
+from tsheg.formats import staging, storage
+from tsheg.formats.corpus import MANIFEST, present_files
+from tsheg.formats.staging import JOURNAL, STAGING
 from tsheg.formats.urls import redact
-
-_THREADS = 16
+from tsheg.pipelines.ownership import Fingerprints, own_files, refuse_foreign_files
 
 
 def _journal(output: str) -> str:
-    return f"{output}/{STAGING}/swap.json"
+    return f"{output}/{STAGING}/{JOURNAL}"
 
 
-def begin_swap(output: str, moves: dict[str, str], manifest: str) -> None:
+def stage_file(output: str, name: str, content: bytes) -> str:
+    """Write a file that the swap will move, and return its path."""
+    path = f"{output}/{STAGING}/parts/publish/{uuid.uuid4().hex}.{name}"
+    storage.write(path, content)
+    return path
+
+
+def begin_swap(output: str, moves: dict[str, str], manifest: dict) -> None:
     """Record the swap. `moves` gives the staged file of each name in the corpus."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        if not all(pool.map(storage.exists, moves.values())):
-            raise TshegError(f"{redact(output)}: staged files were removed during the run; run the command again")
+    if manifest["fingerprints"].keys() != moves.keys():
+        raise TshegError(f"{redact(output)}: staged files were removed during the run; run the command again")
     relative = {name: path.removeprefix(f"{output}/") for name, path in moves.items()}
-    storage.write(_journal(output), json.dumps({"moves": relative, "manifest": manifest}).encode())
+    # The old manifest is the first file to go, so the journal keeps its account of the old files.
+    journal = {"moves": relative, "manifest": manifest, "old_files": own_files(output)}
+    storage.write(_journal(output), json.dumps(journal).encode())
 
 
 def is_swapping(output: str) -> bool:
@@ -32,27 +40,27 @@ def finish_swap(output: str) -> None:
     """Carry out the recorded swap, from wherever it stopped. No manifest stands beside a mixture of files."""
     journal = json.loads(storage.read(_journal(output)))
     if journal:
-        _replace_files(output, journal["moves"], journal["manifest"])
-    for name in storage.names_in(f"{output}/{STAGING}"):
-        if name not in ("claims", "swap.json"):
-            storage.remove(f"{output}/{STAGING}/{name}")
+        _replace_files(output, journal["moves"], journal["manifest"], journal["old_files"])
+    staging.clear(output, "parts")
     storage.remove(_journal(output))
 
 
-def _replace_files(output: str, moves: dict[str, str], manifest: str) -> None:
+def _replace_files(output: str, moves: dict[str, str], manifest: dict, old_files: Fingerprints) -> None:
     def move(name: str) -> None:
         if storage.exists(f"{output}/{moves[name]}"):
             storage.move(f"{output}/{moves[name]}", f"{output}/{name}")
         elif not storage.exists(f"{output}/{name}"):
-            raise TshegError(f"{redact(output)}: {name} is missing; remove {STAGING}/ and build with --overwrite")
+            raise TshegError(f"{redact(output)}: {name} is missing; choose another folder, or empty this one")
 
+    # After a crash, the user may have put files here.
+    refuse_foreign_files(output, old_files, manifest["fingerprints"])
     storage.remove(f"{output}/{MANIFEST}")
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(storage.remove, (f"{output}/{name}" for name in present_files(output) if name not in moves)))
-        storage.remove_empty_folders(*(f"{output}/{table}" for table in SCHEMAS))
-        list(pool.map(move, moves))
-    storage.write(f"{output}/{STAGING}/{MANIFEST}", manifest.encode())
-    storage.move(f"{output}/{STAGING}/{MANIFEST}", f"{output}/{MANIFEST}")
+    stale = present_files(output) - moves.keys()
+    storage.remove_all(f"{output}/{name}" for name in stale)
+    storage.remove_empty_folders(*{f"{output}/{name.partition('/')[0]}" for name in stale})
+    storage.in_parallel(move, moves)
+    content = json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
+    storage.move(stage_file(output, MANIFEST, content.encode()), f"{output}/{MANIFEST}")
 
 
 def discard_staging(output: str) -> None:

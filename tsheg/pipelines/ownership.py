@@ -1,0 +1,66 @@
+"""Which files of an output folder tsheg can show that it wrote. It replaces or deletes no other."""
+
+import hashlib
+import html
+from typing import Any
+
+from tsheg.errors import TshegError
+from tsheg.formats import storage
+from tsheg.formats.corpus import CARD, MANIFEST, REPORT, SCHEMAS, present_files, read_manifest
+from tsheg.formats.report import render_card
+from tsheg.formats.urls import redact
+
+Fingerprints = dict[str, str]
+"""For each file's name in the corpus, a value that changes when someone else writes the file."""
+
+
+def fingerprints_of(paths: dict[str, str]) -> Fingerprints:
+    """`paths` says where the file of each name lies. A missing file is left out."""
+    found = zip(paths, storage.in_parallel(_fingerprint, paths.values()), strict=True)
+    return {name: fingerprint for name, fingerprint in found if fingerprint}
+
+
+def _fingerprint(path: str) -> str | None:
+    size = storage.size(path)
+    if size is None:
+        return None
+    # Tables are too large to read again, and one that is rewritten hardly ever keeps its size.
+    return f"{size} bytes" if path.endswith(".parquet") else hashlib.sha256(storage.read(path)).hexdigest()
+
+
+def own_files(output: str) -> Fingerprints:
+    """What the corpus in `output` consisted of when it was published."""
+    manifest = read_manifest(output)
+    if manifest is None:
+        return {}
+    return manifest.get("fingerprints") or _own_files_by_name(output, manifest)
+
+
+def _own_files_by_name(output: str, manifest: dict[str, Any]) -> Fingerprints:
+    """For a manifest that lists its tables but has no fingerprints."""
+    names = list(manifest["files"])
+    card = (storage.read_if_there(f"{output}/{CARD}") or b"").decode(errors="replace")
+    if html.unescape(card) == html.unescape(render_card(manifest)):
+        names.append(CARD)
+    if b"<title>tsheg report</title>" in (storage.read_if_there(f"{output}/{REPORT}") or b""):
+        names.append(REPORT)
+    return fingerprints_of({name: f"{output}/{name}" for name in names})
+
+
+def refuse_foreign_files(output: str, *own: Fingerprints) -> None:
+    """Raise if publishing would replace a file that is in none of `own`, or mix its rows with the corpus's."""
+    entries = set(storage.names_in(output))
+    # A disk that ignores case finds README.md under another spelling, and only a listing shows a broken link.
+    pages = [name for name in (CARD, REPORT, MANIFEST) if name in entries or storage.exists(f"{output}/{name}")]
+    names = [*pages, *sorted(present_files(output))]
+    names += [table for table in SCHEMAS if table in entries and storage.size(f"{output}/{table}") is not None]
+    if MANIFEST in names and read_manifest(output):
+        names.remove(MANIFEST)
+    found = fingerprints_of({name: f"{output}/{name}" for name in names})
+    foreign = [name for name in names if not any((name, found.get(name)) in files.items() for files in own)]
+    if foreign:
+        others = f" (and {len(foreign) - 1} more)" if foreign[1:] else ""
+        raise TshegError(
+            f"{redact(output)}: {foreign[0]}{others} is not tsheg's, or has been changed since tsheg wrote it; "
+            "move it, or choose another folder"
+        )
