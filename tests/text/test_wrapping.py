@@ -1,0 +1,103 @@
+import gzip
+import re
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import story
+
+from tsheg.text.unicode import tidy
+from tsheg.text.wrapping import join_wrapped
+
+ENGLISH = [
+    "The council met on Monday to discuss the new bridge over the river, and agreed that work is to start soon. "
+    "Residents can read the plans at the library until the end of May. The well-known ferry will run until it opens.",
+    "Farmers on the far bank have asked for a wider lane, as their carts now take the long road through the hills. "
+    "A second meeting will hear them. No date has been set for it, but the clerk expects one before the harvest.",
+]
+VERSE = "གངས་རི་དཀར་པོ་ཤར་ན་མཐོ། །\nཆུ་བོ་སྔོན་མོ་ལྷོ་རུ་འབབ། །\nསྤང་ཐང་ལྗང་ཁུ་ནུབ་ན་ཡངས། །\nཕ་ཡུལ་སྐྱིད་པོ་སེམས་ལ་འཁོར། །"
+LIST = "\n".join(f"{number}. {story(number, 1, 1)[:45].rpartition('་')[0]}་" for number in range(1, 7))
+
+
+def at_syllables(paragraph, width):
+    lines = [""]
+    for unit in re.findall(r"[^་ ]+[་། ]*", paragraph):
+        if len((lines[-1] + unit).rstrip()) > width:
+            lines.append("")
+        lines[-1] += unit
+    return [line.rstrip() for line in lines]
+
+
+def folded(paragraph, width):
+    return [paragraph[at : at + width] for at in range(0, len(paragraph), width)]
+
+
+def wrap(paragraphs, wrapper, width, gap="\n\n"):
+    return gap.join("\n".join(wrapper(paragraph, width)) for paragraph in paragraphs)
+
+
+@pytest.mark.parametrize("width", [40, 60, 80, 120])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("paragraphs", "wrapper"),
+    [(story(0, 4).split("\n"), at_syllables), (story(0, 4).split("\n"), folded), (ENGLISH, textwrap.wrap)],
+    ids=["syllables", "characters", "English"],
+)
+def test_wrapped_paragraphs_are_joined(paragraphs, wrapper, width, line_end):
+    joined = tidy(join_wrapped(wrap(paragraphs, wrapper, width).replace("\n", line_end)))
+    assert joined.replace(" ", "").split("\n") == [paragraph.replace(" ", "") for paragraph in paragraphs]
+    assert wrapper is folded or joined.split("\n") == paragraphs
+
+
+def test_tibetan_wrapped_at_its_spaces_is_joined():
+    paragraphs = [re.sub("(?<=ནས)་|(?<=་ལ)་", "། ", line) for line in story(1, 4, 8).split("\n")]
+    assert tidy(join_wrapped(wrap(paragraphs, textwrap.wrap, 100))).split("\n") == paragraphs
+
+
+def test_headings_verse_and_lists_keep_their_lines_among_wrapped_prose():
+    first, second = story(2, 2, 8).split("\n")
+    kept = ["ཁ་བྱང་།", first, *VERSE.split("\n"), "ལེའུ་གཉིས་པ་", *LIST.split("\n"), second]
+    text = wrap(kept, at_syllables, 80, gap="\n").replace(LIST, LIST + "\n")
+    assert tidy(join_wrapped(text)).split("\n") == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        story(0, 20),
+        story(0, 20, 1),
+        "\n".join([VERSE] * 5),
+        "\n".join([VERSE.replace("། །", "་")] * 5),
+        LIST,
+        "The river runs beside the mill at dawn\nAnd carries off the leaves of yesterday\n"
+        "The miller wakes and walks across the lawn\nTo watch the water take the night away",
+        "the rain has come again to the valley\nand the road is gone\nwe wait by the stove for the boots to dry\n"
+        "and nobody speaks of it\nuntil the evening bus goes by without us",
+        "Bridge to open in spring after two years of delays and a long dispute\n" + "\n".join(ENGLISH),
+        "As [2a] and [3b] show,\nit holds.",
+    ],
+    ids=range(9),
+)
+def test_other_text_is_left_alone(text):
+    assert join_wrapped(text) == text
+
+
+def test_woodblock_marks_go():
+    paragraph = story(3, 1, 12)
+    lines = at_syllables(paragraph, 150)
+    text = "[1b]\n" + "".join(f"[1b.{n}]{line}\n" + "[2a]\n" * (n == 2) for n, line in enumerate(lines, 1))
+    assert tidy(join_wrapped(text)) == paragraph
+
+
+def test_the_real_woodblock_text(data):
+    joined = tidy(join_wrapped(gzip.decompress((data / "crawls/derge_tengyur.txt.gz").read_bytes()).decode()))
+    assert "[" not in joined and joined.count("\n") < 5 and "་ " not in joined
+
+
+@given(
+    st.lists(st.sampled_from(["ཀ་ཁོ་", "ང་། ", "ག", "\n", "\n", " ", "word ", "ไทย", "1.", "ཅ་ཆུ་ཇ་" * 6]), max_size=80)
+)
+def test_only_whitespace_changes(pieces):
+    text = "".join(pieces)
+    assert "".join(join_wrapped(text).split()) == "".join(text.split())
