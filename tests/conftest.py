@@ -1,5 +1,6 @@
 import os
 import runpy
+import signal
 from pathlib import Path
 
 # Before any library reads them: the tests contact nothing but loopback.
@@ -7,6 +8,7 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
     HF_DATASETS_OFFLINE="1",
     AWS_EC2_METADATA_DISABLED="true",
+    GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false",
     NO_GCE_CHECK="true",
     OMP_NUM_THREADS="1",
 )
@@ -47,3 +49,11 @@ def corpus(crawl, tmp_path_factory):
 def small_parts(monkeypatch):
     """Cut even a test's input into many parts and partitions."""
     monkeypatch.setattr("tsheg.transforms.read._SMALLEST_PART", 20_000)
+
+
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -1,11 +1,13 @@
 """Invented Tibetan text, and short ways to run the product."""
 
 import gzip
+import io
 import json
 import os
 import random
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -57,6 +59,49 @@ def write_jsonl(path, rows):
 
 def write_texts(path, texts):
     return write_jsonl(path, [{"id": str(number), "text": text} for number, text in enumerate(texts)])
+
+
+def page(text, charset="utf-8", layout="<article>{}</article>", paragraph="<p>{}</p>"):
+    body = layout.format("<h1>ཁ་བྱང་།</h1>" + "".join(map(paragraph.format, text.split("\n"))))
+    return (
+        f'<!doctype html><html><head><meta charset="{charset}"><title>ཁ་བྱང་།</title>'
+        '<meta property="article:published_time" content="2021-03-04"></head><body>'
+        f'<nav><a href="/">མདུན་ངོས།</a></nav>{body}<footer>པར་དབང་།</footer></body></html>'
+    )
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    sink = io.BytesIO()
+    with zipfile.ZipFile(sink, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return sink.getvalue()
+
+
+def read(folder, name, content, **settings):
+    """The records of a file with that name and content."""
+    (folder / name).write_bytes(as_bytes(content))
+    return read_path(folder / name, **settings)
+
+
+def read_path(path, **settings):
+    from tsheg.formats.listing import list_inputs
+    from tsheg.formats.readers import read_records
+    from tsheg.settings import InputSettings
+
+    return list(read_records(list_inputs([str(path)])[0], InputSettings(**settings)))
+
+
+def kept(records):
+    return [record.text for record in records if not record.reason]
+
+
+def faults(records):
+    return [(record.unit, record.reason) for record in records if record.reason]
 
 
 def messy_crawl(folder, stories=60):

@@ -18,6 +18,8 @@ class Section(BaseModel):
 
 class InputSettings(Section):
     text_field: str | None = None
+    keep_fields: tuple[str, ...] = ()
+    text_record: Literal["file", "block", "line"] | None = None
     max_record_bytes: Count = 16 * 2**20
 
 

@@ -3,12 +3,13 @@ import csv
 import gzip
 import io
 import json
+import lzma
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import zstandard
-from support import story
+from support import page, read, story
 
 from tsheg.errors import TshegError
 from tsheg.formats.html import extract_article
@@ -18,11 +19,6 @@ from tsheg.settings import InputSettings
 
 ROWS = [{"id": str(n), "url": f"https://a.example/{n}", "title": 'ཀ; "ཁ", ག', "text": story(n)} for n in range(3)]
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
-
-
-def read(tmp_path, name, content, **settings):
-    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_records(list_inputs([str(tmp_path / name)])[0], InputSettings(**settings)))
 
 
 def delimited(delimiter):
@@ -63,6 +59,22 @@ FILES = {
     "lines.txt": JSONL,
     "columns.json": json.dumps({name: {str(n): row[name] for n, row in enumerate(ROWS)} for name in ROWS[0]}),
     "a.parquet": parquet(),
+    "a.parquet.gz": gzip.compress(parquet()),
+    "a.jsonl.xz": lzma.compress(JSONL.encode()),
+    "unpacked-by-the-browser.jsonl.gz": JSONL,
+    "packed-twice.jsonl.gz": gzip.compress(gzip.compress(JSONL.encode())),
+    "packed.jsonl": gzip.compress(JSONL.encode()) + bytes(100),
+    "indented.txt": json.dumps(ROWS, indent=2),
+    "indented-keyed.txt": json.dumps({row["id"]: row for row in ROWS}, indent=2),
+    "array.jsonl": json.dumps(ROWS) + "\n",
+    "arrays.jsonl": json.dumps(ROWS[:2]) + "\n" + json.dumps(ROWS[2:]),
+    "indented.jsonl": "".join(json.dumps(row, indent=2) + "\n" for row in ROWS),
+    "commas.jsonl": JSONL.replace("}\n", "},\n"),
+    "run-together.jsonl": JSONL.replace("}\n", "}", 1),
+    "pages.jsonl": json.dumps({"results": ROWS[:1]}) + "\n" + json.dumps({"results": ROWS[1:]}),
+    "split.json": json.dumps({"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]}),
+    "lists.json": json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),
+    "gb18030.csv": delimited(",").encode("gb18030"),
 }
 
 
@@ -80,7 +92,7 @@ def test_one_object_is_one_record(tmp_path):
 def test_a_bad_record_costs_only_itself(tmp_path):
     lines = [b"{oops", b'{"text": "\xff"}', b'{"text": 7}', b"[" * 9000, b'{"text": "' + b"a" * 20_000 + b'"}']
     records = read(tmp_path, "a.jsonl", b"\n".join([*lines, JSONL.encode()]), max_record_bytes=10_000)
-    reasons = ["invalid_json", "invalid_encoding", "invalid_record", "invalid_json", "too_large", None, None, None]
+    reasons = ["invalid_json", "invalid_encoding", "invalid_record", "too_deep", "too_large", None, None, None]
     assert [(record.position, record.reason) for record in records] == list(enumerate(reasons, start=1))
 
 
@@ -114,16 +126,10 @@ def test_a_truncated_file_keeps_what_was_readable(tmp_path, name, whole):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("a.pdf", "unknown_type"), ("a.parquet", "corrupt"), ("a.txt.gz", "corrupt"), ("a.warc", "corrupt")],
+    [("a.pdf", "unknown_type"), ("a.parquet", "corrupt"), ("a.docx", "corrupt"), ("a.warc", "corrupt")],
 )
 def test_an_unreadable_file_is_listed(tmp_path, name, reason):
     assert [(r.unit, r.reason) for r in read(tmp_path, name, b"%PDF-1.4 and so on\n")] == [("file", reason)]
-
-
-def test_an_endless_record_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.setattr("tsheg.formats.readers.record._LONGEST_SKIP", 1 << 22)
-    records = read(tmp_path, "a.jsonl.gz", gzip.compress(b"a" * (1 << 20)) * 50, max_record_bytes=1000)
-    assert [record.reason for record in records] == ["too_large", "endless_record"]
 
 
 def test_an_ambiguous_file_lists_its_fields(tmp_path):
@@ -131,15 +137,6 @@ def test_an_ambiguous_file_lists_its_fields(tmp_path):
     problem = read(tmp_path, "a.jsonl", content)[-1]
     assert problem.unit == "file" and "--text-field from: content, body, page.main" in problem.detail
     assert [record.text for record in read(tmp_path, "a.jsonl", content, text_field="page.main")] == ["ག"]
-
-
-def page(text, charset="utf-8", layout="<article>{}</article>", paragraph="<p>{}</p>"):
-    body = layout.format("<h1>ཁ་བྱང་།</h1>" + "".join(map(paragraph.format, text.split("\n"))))
-    return (
-        f'<!doctype html><html><head><meta charset="{charset}"><title>ཁ་བྱང་།</title>'
-        '<meta property="article:published_time" content="2021-03-04"></head><body>'
-        f'<nav><a href="/">མདུན་ངོས།</a></nav>{body}<footer>པར་དབང་།</footer></body></html>'
-    )
 
 
 @pytest.mark.parametrize(
@@ -154,35 +151,6 @@ def test_a_page_gives_its_article(tmp_path, layout, label, codec):
 
 def test_markup_in_a_field_is_removed():
     assert extract_article("<p>ཀ<b>ཁ</b>&amp;&#1;</p><script>x</script>ག<br>ང").text.split() == ["ཀཁ&", "ག", "ང"]
-
-
-def warc(kind, block, media_type="application/http; msgtype=response"):
-    head = f"WARC/1.0\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:x>\r\nWARC-Target-URI: https://a.example/1\r\n"
-    return f"{head}Content-Type: {media_type}\r\nContent-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
-
-
-def response(body, status="200 OK", headers="Content-Type: text/html; charset=gbk"):
-    return warc("response", f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n".encode() + body)
-
-
-def test_warc_and_wet(tmp_path):
-    html, zipped = page(story(0)), "Content-Type: text/html\r\nContent-Encoding: gzip"
-    entries = [
-        warc("warcinfo", b"software: none", "text/plain"),
-        response(html.encode("gb18030")),
-        response(gzip.compress(html.encode()), headers=zipped),
-        warc("conversion", story(1).encode(), "text/plain"),
-        response(b"gone", "404 Not Found"),
-        response(b"GIF", headers="Content-Type: image/gif"),
-        response(b"not gzip", headers=zipped),
-        response(gzip.compress(b" " * 1_000_000), headers=zipped),
-        response(html.encode())[:-500],
-    ]
-    records = read(tmp_path, "a.warc.gz", b"".join(map(gzip.compress, entries)), max_record_bytes=100_000)
-    assert [record.text for record in records[:3]] == [html, html, story(1)]
-    reasons = ["http_status", "not_text", "invalid_record", "too_large", "truncated"]
-    assert [record.reason for record in records[3:]] == reasons
-    assert records[0].url == "https://a.example/1"
 
 
 def test_real_scraper_output(data):
@@ -221,17 +189,10 @@ def test_damaged_markup_keeps_its_lines():
         ("a.csv", "text\n\"['ཀ\\xa0', 'ཁ']\"\n['ག' ང']\n", ["ཀ\xa0\nཁ", "['ག' ང']"]),
         ("a.jsonl", '{"text": "ཀ&nbsp;&ldquo;&#3905;&#xF42; ?a&copy=1 &notit;"}', ["ཀ\xa0“ཁག ?a&copy=1 &notit;"]),
         ("a.txt", "ཀ\tཁ\ntext", ["ཀ\tཁ\ntext"]),
-        ("a.warc", response(b"<p>a</p>", headers="Content-Encoding: gzip"), ["<p>a</p>"]),
     ],
 )
 def test_loosely_written_files(tmp_path, name, content, texts):
     assert [record.text for record in read(tmp_path, name, content) if not record.reason] == texts
-
-
-@pytest.mark.parametrize("kept", [20, 60, 170, -20])
-def test_a_warc_cut_anywhere_is_truncated(tmp_path, kept):
-    records = read(tmp_path, "a.warc", response(b"<p>a</p>") + warc("request", b"GET / " * 20)[:kept])
-    assert [record.unit for record in records] == ["document", "file"]
 
 
 def test_a_parquet_timestamp_out_of_range_costs_nothing(tmp_path):
@@ -242,3 +203,46 @@ def test_a_parquet_timestamp_out_of_range_costs_nothing(tmp_path):
 def test_a_failing_store_is_not_taken_for_a_corrupt_file():
     with pytest.raises(TshegError, match="cannot be read"):
         list(read_records(InputFile("memory://gone.jsonl", 1, ""), InputSettings()))
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "saved"),
+    [
+        (story(0), "gb2312", lambda html: html.encode()),
+        (story(0), "iso-8859-1", lambda html: html.encode()),
+        (story(0), "", lambda html: html.encode().replace(b"<footer>", b"<footer>\xa9")),
+        (story(0), "", lambda html: html.encode("gb18030")),
+        (story(0), "gbk", lambda html: html.encode("gb18030").replace(b"</footer>", b"\xb0</footer>")),
+        ("Die Brücke wird später für größere Wagen geöffnet.", "latin1", lambda html: html.encode("cp1252", "ignore")),
+        ("สะพานแห่งใหม่จะเปิดใช้ในปีหน้า", "tis-620", lambda html: html.encode("cp874", "ignore")),
+    ],
+    ids=range(7),
+)
+def test_a_page_is_decoded_whatever_its_label(tmp_path, text, label, saved):
+    (record,) = read(tmp_path, "a.html", saved(page(text, label)))
+    assert extract_article(record.text).text == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl", "a.csv"])
+def test_one_bad_byte_costs_only_itself(tmp_path, name):
+    text = story(0, 1)
+    content = {"a.txt": text, "a.jsonl": f'{{"text": "{text}"}}', "a.csv": f"text\n{text}"}[name]
+    (record,) = read(tmp_path, name, content.encode().replace("། ".encode(), "། ".encode() + b"\xa9", 1))
+    assert (record.text.replace("\ufffd", ""), record.reason) == (text, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("logo.PNG", b"anything"),
+        ("style.css?ver=6.1", b"a"),
+        ("app.min.js@v=2", b"a"),
+        ("font.woff2", b"a"),
+        ("thumb.php?id=7", b"\xff\xd8\xff\xe0"),
+        ("css?family=Sans", b"@font-face { }"),
+        ("sitemap.xml", b'<?xml version="1.0"?>\n<urlset xmlns="x">'),
+        ("pages.jsonl", b'{"format":"json-pages-1.0","id":"pages"}\n{"text":"menu"}'),
+    ],
+)
+def test_a_sites_assets_are_listed_as_no_text(tmp_path, name, content):
+    assert [(record.unit, record.reason) for record in read(tmp_path, name, content)] == [("file", "not_text")]

@@ -22,14 +22,6 @@ def large(tmp_path_factory):
     return crawl, all_rows(folder / "clean")
 
 
-@pytest.fixture
-def interruptible():
-    """A shell's background job ignores Ctrl-C, and its children would inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def start(crawl, output):
     command = [*TSHEG, "build", crawl, "--output", output, "--workers", "2"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

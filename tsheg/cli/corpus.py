@@ -8,7 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from tsheg.cli.options import Device, MaxLength, Models, Threshold, WordList, read_word_list
+from tsheg.cli.summary import summarise
 from tsheg.errors import UsageError
+
+
+class RecordUnit(StrEnum):
+    file = "file"
+    block = "block"
+    line = "line"
+
 
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs or URLs. Unknown options go to Beam.")
@@ -18,6 +26,14 @@ Language = Annotated[str | None, typer.Option(metavar="CODE", help="The crawl's 
 Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes.  [default: up to one a core]")]
 Config = Annotated[str | None, typer.Option(metavar="FILE", help="Settings in TOML; see docs/settings.md.")]
 TextField = Annotated[str | None, typer.Option(metavar="PATH", help="The field with the text, such as data.body.")]
+TextRecord = Annotated[
+    RecordUnit | None,
+    typer.Option(help="What a document is in plain text; blank lines part blocks.  [default: judged for each file]"),
+]
+KeepFields = Annotated[
+    list[str] | None,
+    typer.Option("--keep-field", metavar="NAME", help="An input field to keep in documents/. May be repeated."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another corpus in the output folder.")]
 Segmented = Annotated[bool, typer.Option("--segmented", help="The text has spaces between its words already.")]
 KeepDiscarded = Annotated[
@@ -32,6 +48,8 @@ def build(
     workers: Workers = None,
     config: Config = None,
     text_field: TextField = None,
+    text_record: TextRecord = None,
+    keep_fields: KeepFields = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
     models: Models = None,
@@ -47,7 +65,8 @@ def build(
     """Build a corpus from a crawl: clean, deduplicate, split into sentences and mine expressions."""
     if no_mwes and mark_mwes:
         raise UsageError("--mark-mwes needs the expressions that --no-mwes leaves out")
-    overrides = _overrides(language, text_field, word_list, segmented, keep_discarded) | {
+    overrides = _overrides(language, text_field, text_record, word_list, segmented, keep_discarded) | {
+        "input.keep_fields": keep_fields or None,
         "sentences.threshold": threshold,
         "sentences.max_length": max_length,
         "mwes.enabled": False if no_mwes else None,
@@ -64,6 +83,7 @@ def mine(
     workers: Workers = None,
     config: Config = None,
     text_field: TextField = None,
+    text_record: TextRecord = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
     models: Models = None,
@@ -72,17 +92,23 @@ def mine(
     segmented: Segmented = False,
 ) -> None:
     """Mine only the expressions, from a built corpus or from a crawl."""
-    overrides = _overrides(language, text_field, word_list, segmented, keep_discarded)
+    overrides = _overrides(language, text_field, text_record, word_list, segmented, keep_discarded)
     overrides |= {"mwes.enabled": True, "mwes.mark_spans": False, "roles.enabled": False}
     _run("mine", inputs, output, config, overrides, models, workers, device, overwrite)
 
 
 def _overrides(
-    language: str | None, text_field: str | None, word_list: str | None, segmented: bool, keep_discarded: bool
+    language: str | None,
+    text_field: str | None,
+    text_record: RecordUnit | None,
+    word_list: str | None,
+    segmented: bool,
+    keep_discarded: bool,
 ) -> dict[str, Any]:
     return {
         "language": language,
         "input.text_field": text_field,
+        "input.text_record": text_record and text_record.value,
         "words.user_words": read_word_list(word_list) or None,
         "words.segmented": segmented or None,
         "mwes.keep_discarded": keep_discarded or None,
@@ -111,24 +137,8 @@ def _run(
     if manifest is None:
         print("The job was built, not run.", file=sys.stderr)
         return
-    print(_summary(manifest, output, time.monotonic() - start))
+    print(summarise(manifest, output, time.monotonic() - start))
     raise typer.Exit(3 if manifest["damaged_files"] else 0)
-
-
-def _summary(manifest: dict[str, Any], output: str, seconds: float) -> str:
-    from tsheg.formats.urls import redact
-
-    counts = manifest["counts"]
-    names = {"records": "records read", "documents": "documents", "sentences": "sentences", "mwes": "expressions"}
-    names["roles"] = "chunks with roles"
-    lines = [f"{counts[key]:>11,} {name}" for key, name in names.items() if key in counts]
-    for unit, reasons in manifest["rejected"].items():
-        if reasons:
-            commonest_first = sorted(reasons.items(), key=lambda item: -item[1])
-            listed = ", ".join(f"{count:,} {reason}" for reason, count in commonest_first)
-            lines.append(f"{sum(reasons.values()):>11,} {unit} rejected: {listed}")
-    lines += [f"Could not use all of {file['source']}: {file['detail']}" for file in manifest["damaged_files"][:10]]
-    return "\n".join([*lines, f"Done in {seconds:.0f} s. See {redact(output).rstrip('/')}/report.html"])
 
 
 class Format(StrEnum):
@@ -155,8 +165,8 @@ def export(
 ) -> None:
     """Write a corpus as pretraining text, or its expressions as a spreadsheet or as tokens for a tokenizer."""
     from tsheg.formats import export as formats
+    from tsheg.formats.opening import plain_suffix
     from tsheg.formats.storage import absolute
-    from tsheg.formats.streams import plain_suffix
 
     if not kind and plain_suffix(output) in (".csv", ".xlsx", ".jsonl", ".parquet"):
         raise UsageError(f"{output}: export writes .txt, .tsv or .json; rename the file, or pass --format")

@@ -12,7 +12,8 @@ from tsheg.formats.urls import redact
 
 FORMAT_VERSION = 1
 MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
-HIDDEN_FILE = "hidden_file"
+HIDDEN_FILE, NOT_TEXT = "hidden_file", "not_text"
+"""Why a file that holds no prose was passed over. Any other reason for a file makes the exit status 3."""
 SPLITS = ("train", "validation")
 
 _STRINGS = pa.string()
@@ -55,6 +56,11 @@ SCHEMAS = {
     "mwes": EXPRESSIONS,
     "mwes_discarded": EXPRESSIONS.append(pa.field(DISCARDED_BY, _STRINGS)),
 }
+
+
+def kept_column(field: str) -> str:
+    """The column in documents/ of an input field that the user keeps."""
+    return f"input_{field}" if field.lower() in DOCUMENTS.names else field
 
 
 def present_files(folder: str) -> set[str]:

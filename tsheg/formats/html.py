@@ -7,12 +7,10 @@ from typing import Any
 
 import lxml.etree
 import lxml.html
-from w3lib.encoding import html_to_unicode
 
+from tsheg.formats.markup import WHOLE_PAGE, without_tags
 from tsheg.text.unicode import tidy
 
-_WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|nav|article|main)\b", re.IGNORECASE)
-_HAS_BLOCKS = re.compile(r"<(?:p|div|li|tr)[\s>]", re.IGNORECASE)
 _HTML_BLOCKS = {"p", "div", "br", "li", "tr", "blockquote", "figcaption", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = _HTML_BLOCKS | {"lb", "head", "item", "row", "quote"}
 _SHORTEST_LONE_PARAGRAPH = 200
@@ -35,17 +33,11 @@ class Article:
     url: str | None = None
 
 
-def decode_page(content: bytes, charset: str | None = None) -> str:
-    """As a browser does, so that a page labelled gb2312 is read as GB18030."""
-    return html_to_unicode(charset and f"charset={charset}", content)[1]
-
-
 def extract_article(page: str) -> Article:
     """The paragraphs of a page's article, or of a fragment of markup, which is all article."""
     page = _UNPARSEABLE.sub("", page)
-    if not _WHOLE_PAGE.search(page):
-        markup = page if _HAS_BLOCKS.search(page) else page.replace("\n", "<br>")
-        return Article(_paragraphs(lxml.html.fragment_fromstring(markup, create_parent=True)))
+    if not WHOLE_PAGE.search(page):
+        return Article(without_tags(page))
     # A third of a second to import, which crawls without HTML need not pay.
     import trafilatura
 
@@ -109,7 +101,7 @@ def _is_lone_line(block: Any) -> bool:
 
 
 def _paragraphs(root: Any) -> str:
-    """The text of HTML or of trafilatura's tree, a line for each block, without Markdown's bullets and bars."""
+    """The text of trafilatura's tree, a line for each block, without Markdown's bullets and bars."""
     lxml.etree.strip_elements(root, "script", "style", lxml.etree.Comment, with_tail=False)
     for element in root.iter():
         edge = "\n" if element.tag in _BLOCKS else " " if element.tag in _CELLS else ""

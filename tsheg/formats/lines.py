@@ -1,12 +1,14 @@
 """Small line-based files that are read whole or not at all: labels, word lists, standard input."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tsheg.errors import TshegError
-from tsheg.formats.streams import READ_ERRORS, open_binary, plain_suffix, text_stream
+from tsheg.formats.decoding import encoding_of, text_stream
+from tsheg.formats.opening import open_input, plain_suffix
 from tsheg.formats.urls import redact
 
 Row = TypeVar("Row")
@@ -23,12 +25,23 @@ def is_json_lines(path: str) -> bool:
 
 def text_lines(path: str) -> Iterator[str]:
     try:
-        with sys.stdin.buffer if path == STANDARD_INPUT else open_binary(path) as stream:
-            yield from text_stream(stream)
+        if path == STANDARD_INPUT:
+            yield from _typed_lines()
+            return
+        with open_input(path) as stream:
+            yield from text_stream(stream, "strict")
+            if stream.damage:
+                raise TshegError(f"{_name(path)}: {stream.damage[0]}")
     except UnicodeError as error:
         raise TshegError(f"{_name(path)}: not UTF-8 or UTF-16 text ({error})") from error
-    except READ_ERRORS as error:
-        raise TshegError(f"{_name(path)}: {getattr(error, 'strerror', None) or error}") from error
+    except OSError as error:
+        raise TshegError(f"{_name(path)}: {error.strerror or error}") from error
+
+
+def _typed_lines() -> Iterator[str]:
+    """Only what has arrived decides the encoding, as someone may be typing the rest."""
+    source = cast(io.BufferedReader, sys.stdin.buffer)
+    return io.TextIOWrapper(source, encoding_of(source.peek()), newline="")
 
 
 def json_rows(path: str, parse: Callable[[dict[str, Any]], Row]) -> Iterator[Row]:

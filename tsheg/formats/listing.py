@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tsheg.errors import TshegError
-from tsheg.formats import storage
+from tsheg.formats import remote, storage
 from tsheg.formats.corpus import MANIFEST, read_manifest, table_files
+from tsheg.formats.opening import is_compressed, plain_suffix
 from tsheg.formats.staging import is_staged
-from tsheg.formats.streams import is_compressed, plain_suffix
 from tsheg.formats.urls import redact
 
 _TYPICAL_COMPRESSION = 6
-_VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "updated")
+_PACKED_FORMATS = (".parquet", ".zip", ".wacz", ".docx")
 _HOUSEKEEPING = ("_SUCCESS", "Thumbs.db", "desktop.ini", "__MACOSX")
 
 
@@ -29,12 +29,16 @@ class InputFile:
     @property
     def source(self) -> str:
         """The name that rows and messages show."""
-        return redact(self.path).encode("utf-8", "backslashreplace").decode()
+        return shown_name(self.path)
 
     @property
     def estimated_text_bytes(self) -> int:
-        is_packed = is_compressed(self.path) or plain_suffix(self.path) == ".parquet"
+        is_packed = is_compressed(self.path) or plain_suffix(self.path) in _PACKED_FORMATS
         return self.size * (_TYPICAL_COMPRESSION if is_packed else 1)
+
+
+def shown_name(path: str) -> str:
+    return redact(path).encode("utf-8", "backslashreplace").decode()
 
 
 def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputFile]:
@@ -49,6 +53,12 @@ def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputF
             raise TshegError(f"{redact(pattern)}: no input files there")
         files.update((file.path, file) for file in found)
     return sorted(files.values(), key=lambda file: file.path)
+
+
+def is_housekeeping(relative: str) -> bool:
+    """Whether a file in a folder or an archive is one that a program left for itself, such as Word's `~$` lock."""
+    steps = [step for step in relative.split("/") if step not in (".", "..")]
+    return any(step.startswith((".", "~$")) or step in _HOUSEKEEPING for step in steps)
 
 
 def sentence_files(corpus: str) -> list[InputFile]:
@@ -95,11 +105,7 @@ def _walk(folder: str) -> Iterator[InputFile]:
         if is_staged(path) or not steps[-1] or (relative.startswith(corpora) and steps[-1] != MANIFEST):
             continue
         is_special = storage.is_local(path) and os.path.exists(path) and not os.path.isfile(path)
-        if (
-            is_special
-            or relative.startswith(corpora)
-            or any(step[:1] == "." or step in _HOUSEKEEPING for step in steps)
-        ):
+        if is_special or relative.startswith(corpora) or is_housekeeping(relative):
             yield InputFile(path, 0, "", is_hidden=True)
         else:
             yield _describe(path, info)
@@ -122,7 +128,6 @@ def _walk_local(root: str) -> Iterator[str]:
 
 def _describe(path: str, info: dict[str, Any]) -> InputFile:
     if not storage.is_local(path):
-        version = next((str(info[key]) for key in _VERSION_KEYS if key in info), "")
-        return InputFile(path, info.get("size") or 0, version)
+        return InputFile(path, info.get("size") or 0, remote.version(path, info))
     status = os.stat(path, follow_symlinks=os.path.exists(path))
     return InputFile(path, status.st_size, f"{status.st_mtime_ns} {status.st_mode}")

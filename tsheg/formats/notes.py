@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.formats.corpus import HIDDEN_FILE
+from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
+from tsheg.formats.listing import shown_name
 
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
+MOST_FIELD_NAMES, _LONGEST_NAME = 200, 80
 _EXCERPT = 240
 _SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": 50}
 _SAMPLE_SIZE = 3
@@ -31,6 +33,20 @@ def _smallest(kind: str, samples: list[list]) -> list[list]:
     return sorted(samples, key=lambda sample: sample[0])[: _SAMPLE_SIZES.get(kind, _SAMPLE_SIZE)]
 
 
+def reading_notes(records: list[dict]) -> Notes:
+    """How text files were read, and which of the records' fields were kept and left out."""
+    sound = [record for record in records if not record["reason"]]
+    left_out = Counter(shown_name(name[:_LONGEST_NAME]) for record in sound for name in record["fields_left_out"])
+    return {
+        "counts": {"records": sum(record["unit"] == "document" for record in records)},
+        "tallies": {
+            "text_files": Counter(record["text_layout"] for record in records if record["text_layout"]),
+            "fields_kept": Counter(name for record in sound for name in record["kept_fields"]),
+            "fields_left_out": dict(left_out.most_common(MOST_FIELD_NAMES)),
+        },
+    }
+
+
 def document_notes(documents: list[dict], rejected: list[dict]) -> Notes:
     """A sample is a sort key and a row. Keeping the smallest keys gives the same samples however parts are cut."""
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
@@ -38,7 +54,8 @@ def document_notes(documents: list[dict], rejected: list[dict]) -> Notes:
     for row in rejected:
         reasons[f"rejected_{row['unit']}s"][row["reason"]] += 1
         shown = {name: row[name] for name in ("source", "position", "reason", "detail")}
-        kind = "damaged" if row["unit"] == "file" and row["reason"] != HIDDEN_FILE else f"{row['unit']} {row['reason']}"
+        is_damaged = row["unit"] == "file" and row["reason"] not in (HIDDEN_FILE, NOT_TEXT)
+        kind = "damaged" if is_damaged else f"{row['unit']} {row['reason']}"
         samples[kind].append([row["doc_id"] or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
     return {
         "counts": {"documents": len(documents), "characters": sum(len(row["text"]) for row in documents)},

@@ -1,89 +1,121 @@
-"""Opening an input: decompression, and bytes to text."""
+"""A file's bytes in order, which a reader can look ahead in and take up again after damage."""
 
-import codecs
 import io
-import lzma
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import PurePosixPath
-from typing import IO, Any, cast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
 
-from smart_open.compression import compression_wrapper, get_supported_extensions
+from tsheg.formats.damage import Damage
+from tsheg.formats.limits import LARGEST_IN_MEMORY, Expansion
 
-from tsheg.errors import TshegError
-from tsheg.formats.storage import is_local, locate
-from tsheg.formats.urls import redact
+CHUNK = 1 << 16
+_LONGEST_MATCH = 64
 
-try:
-    from compression.zstd import ZstdError
-except ImportError:
-    from backports.zstd import ZstdError  # type: ignore[no-redef]
-
-READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, ZstdError)
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+Piece = bytes | Damage
+"""The next bytes of a file, or a place where some are missing."""
 
 
-def _suffixes(path: str) -> tuple[str, str]:
-    name = PurePosixPath((path if is_local(path) else redact(path)).lower())
-    if name.suffix in get_supported_extensions():
-        return name.with_suffix("").suffix, name.suffix
-    return name.suffix, ""
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(CHUNK), b"")
 
 
-def plain_suffix(path: str) -> str:
-    """The lower-case suffix of the file under its compression."""
-    return _suffixes(path)[0]
+class Stream(io.BufferedIOBase):
+    """Damage looks like the end of the file, so that a reader gets every byte before it. `resume` goes past it."""
 
+    def __init__(
+        self,
+        pieces: Iterable[Piece],
+        name: str = "",
+        expansion: Expansion | None = None,
+        reopen: Callable[[], IO[bytes] | None] | None = None,
+    ) -> None:
+        """`reopen` gives the same bytes as a file that can seek, if the source has one."""
+        self.name, self.expansion, self._reopen = name, expansion or Expansion(), reopen
+        self._pieces, self._buffer = iter(pieces), bytearray()
+        self.damage: list[Damage] = []
+        """All that has been met."""
+        self.cut: Damage | None = None
+        """The damage at which the readable bytes end."""
 
-def is_compressed(path: str) -> bool:
-    return bool(_suffixes(path)[1])
-
-
-class _RemoteFile(io.RawIOBase):
-    """A store's failure is no fault of the file. It must stop the run, not be recorded as corruption."""
-
-    def __init__(self, path: str) -> None:
-        filesystem, name = locate(path)
-        self._path = path
-        self._file = self._call(filesystem.open, name, "rb")
-
-    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+    def _next_piece(self) -> Piece | None:
         try:
-            return function(*arguments)
-        except Exception as error:
-            raise TshegError(redact(f"{self._path}: cannot be read ({type(error).__name__}: {error})")) from error
+            return next(self._pieces, None)
+        except Damage as damage:
+            return damage
+        except OSError as error:
+            return Damage("unreadable", error.strerror or str(error))
 
-    def readinto(self, buffer: Any) -> int:
-        content = self._call(self._file.read, len(buffer))
-        buffer[: len(content)] = content
-        return len(content)
+    def _fill(self, size: float) -> bool:
+        """Hold `size` bytes, or return False."""
+        while len(self._buffer) < size:
+            if self.cut or (piece := self._next_piece()) is None:
+                return False
+            if isinstance(piece, Damage):
+                self.cut = piece
+                self.damage.append(piece)
+            else:
+                self._buffer += piece
+        return True
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._file.seek(offset, whence)
-        return self._file.tell()
+    def resume(self) -> bool:
+        """Go past the damage at which reading stopped. False if nothing follows it."""
+        while self.cut and (piece := self._next_piece()) is not None:
+            if piece and isinstance(piece, bytes):
+                self.cut = None
+                self._buffer += piece
+                return True
+        return False
+
+    def peek(self, size: int = CHUNK, start: int = 0) -> bytes:
+        """Up to `size` bytes from `start` bytes ahead, which stay unread."""
+        self._fill(start + size)
+        return bytes(self._buffer[start : start + size])
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            self._fill(float("inf"))
+            size = len(self._buffer)
+        content = self.peek(size)
+        del self._buffer[:size]
+        return content
+
+    def read1(self, size: int = CHUNK) -> bytes:
+        """Waits for no more than the next piece, as someone may be typing it."""
+        self._fill(1)
+        return self.read(min(size, len(self._buffer)))
 
     def readable(self) -> bool:
         return True
 
-    def seekable(self) -> bool:
-        return True
+    def unread(self, content: bytes) -> None:
+        self._buffer[:0] = content
 
+    def skip_to(self, pattern: re.Pattern[bytes], keep: int = 0) -> bytes:
+        """Read up to the next match of a short pattern, or to the end. Return the first `keep` bytes of that."""
+        skipped = bytearray()
+        while True:
+            has_more = self._fill(2 * _LONGEST_MATCH)
+            found = pattern.search(self._buffer)
+            # A match may begin in the last bytes and end in the next piece.
+            end = found.start() if found else len(self._buffer) - _LONGEST_MATCH * has_more
+            skipped += self._buffer[: min(end, keep - len(skipped))]
+            del self._buffer[:end]
+            if found or not has_more:
+                return bytes(skipped)
 
-@contextmanager
-def open_binary(path: str) -> Iterator[IO[bytes]]:
-    """The decompressed bytes. smart-open raises at a truncated stream, where fsspec would end quietly."""
-    with (
-        open(path, "rb") if is_local(path) else io.BufferedReader(_RemoteFile(path)) as raw,
-        compression_wrapper(raw, "rb", _suffixes(path)[1] or "disable") as stream,
-    ):
-        yield stream
+    def read_whole(self, limit: int) -> bytes:
+        content = self.read(limit + 1)
+        if len(content) > limit:
+            raise Damage("too_large", f"a file of this type is read whole, and this one is over {limit:,} bytes")
+        return content
 
+    def reopened(self) -> IO[bytes] | None:
+        file = self._reopen() if self._reopen else None
+        if file:
+            self.expansion.stored = file.seek(0, io.SEEK_END)
+            file.seek(0)
+        return file
 
-def text_stream(stream: IO[bytes], errors: str = "strict") -> io.TextIOWrapper:
-    """UTF-8, or what the byte order mark says. Line ends are left as they are."""
-    buffered: Any = stream if hasattr(stream, "peek") else io.BufferedReader(cast(io.RawIOBase, stream))
-    encoding = "utf-16" if buffered.peek(2).startswith(_BYTE_ORDER_MARKS) else "utf-8-sig"
-    if encoding == "utf-16" and errors == "surrogateescape":
-        errors = "replace"
-    return io.TextIOWrapper(buffered, encoding, errors, newline="")
+    def random_access(self) -> IO[bytes]:
+        """The whole file in a form that can seek, for formats that have their index at the end."""
+        return self.reopened() or io.BytesIO(self.read_whole(LARGEST_IN_MEMORY))

@@ -91,9 +91,8 @@ def _pack_wheel(folder: Path) -> str:
     package = Path(tsheg.__file__).parent
     requirements = importlib.metadata.requires("tsheg") or []
     # Workers read and write gs://, so that extra is no option for them.
-    wanted = [
-        line.partition(";")[0] for line in requirements if "extra ==" not in line or "'gcs'" in line.replace('"', "'")
-    ]
+    wanted = [line for line in requirements if "extra ==" not in line]
+    wanted += [line.partition(";")[0] for line in requirements if "extra == 'gcs'" in line.replace('"', "'")]
     headers = ["Metadata-Version: 2.1", "Name: tsheg", f"Version: {tsheg.__version__}"]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as wheel:
         for file in sorted(package.rglob("*")):

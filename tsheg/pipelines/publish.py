@@ -1,5 +1,6 @@
 """The job's last step, on a worker: the manifest, card and report, then the swap. No launcher need be waiting."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import apache_beam as beam
 
 from tsheg.errors import TshegError
 from tsheg.formats import corpus, storage
-from tsheg.formats.notes import Summary
+from tsheg.formats.notes import MOST_FIELD_NAMES, Summary
 from tsheg.formats.report import render_card, render_report
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
@@ -18,6 +19,7 @@ from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
 from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign_files
 from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping, stage_file
+from tsheg.settings import Settings
 from tsheg.text.languages import get_language
 from tsheg.transforms.parts import Gather, Part, Stage
 from tsheg.transforms.write import SPLIT_TABLES
@@ -33,14 +35,20 @@ class Publish(Stage):
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
     """Whether the output is this job's corpus, with all its files."""
-    if manifest is None or any(manifest.get(key) != value for key, value in {**_asked(job), "inputs": inputs}.items()):
+    if manifest is None or manifest.get("inputs") != inputs or _changed(manifest, job):
         return False
     return corpus.present_files(job.output) == set(manifest["files"])
 
 
-def _asked(job: Job) -> dict[str, Any]:
-    """A finished build stays finished after an upgrade. Only --overwrite asks for this version's rows."""
-    return {key: value for key, value in job.recipe().items() if key != "tsheg_version" or job.overwrite}
+def _changed(manifest: dict[str, Any], job: Job) -> list[str]:
+    """The dotted names of what the job asks for and the corpus was not built with."""
+    asked = job.recipe()
+    # A finished build stays finished after an upgrade. Only --overwrite asks for this version's rows.
+    if not job.overwrite:
+        del asked["tsheg_version"]
+    # A setting that is newer than the corpus counts as left at its default.
+    built = _flat({"settings": Settings().model_dump(mode="json")}) | _flat({key: manifest.get(key) for key in asked})
+    return [name for name, value in _flat(asked).items() if built.get(name) != value]
 
 
 def check_replaceable(job: Job) -> None:
@@ -55,7 +63,7 @@ def check_replaceable(job: Job) -> None:
 
 
 def _difference(manifest: dict[str, Any], job: Job) -> str:
-    names = [name for name, value in _flat(_asked(job)).items() if _flat(manifest).get(name) != value]
+    names = _changed(manifest, job)
     return (
         f"built with another {names[0].removeprefix('settings.')}"
         if names
@@ -125,6 +133,9 @@ def _manifest(job: Job, summary: Summary, files: list[str]) -> dict[str, Any]:
         "counts": counts,
         "splits": dict(sorted(summary.tallies["splits"].items())),
         "rejected": {unit: dict(sorted(reasons.items())) for unit, reasons in rejected.items()},
+        "text_files": dict(sorted(summary.tallies["text_files"].items())),
+        "fields_kept": {name: summary.tallies["fields_kept"][name] for name in job.settings.input.keep_fields},
+        "fields_left_out": _commonest(summary.tallies["fields_left_out"]),
         "damaged_files": [
             {name: row[name] for name in ("source", "reason", "detail")}
             for _, row in summary.samples.get("damaged", [])
@@ -132,6 +143,10 @@ def _manifest(job: Job, summary: Summary, files: list[str]) -> dict[str, Any]:
         "inputs": summary.inputs,
         "files": files,
     }
+
+
+def _commonest(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MOST_FIELD_NAMES])
 
 
 def _why_empty(summary: Summary, job: Job) -> str:

@@ -4,7 +4,9 @@ import logging
 import math
 import os
 import re
+import signal
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -89,7 +91,7 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
         if storage.names_in(job.work_folder):
             log.info("resuming: parts that an earlier run finished are not done again")
-        with reporting_progress(job.work_folder), _plain_errors():
+        with reporting_progress(job.work_folder), _keeping_interrupts(), _plain_errors():
             run_stages()
     return read_manifest(job.output)
 
@@ -163,6 +165,30 @@ def _spill_folder(job: Job) -> Iterator[str]:
         yield folder
     finally:
         staging.clear(job.output, "shuffle")
+
+
+@contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """Ctrl-C inside a stage comes out of Beam, or of a library under it, as some other exception."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception as error:
+        if interrupted.is_set():
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

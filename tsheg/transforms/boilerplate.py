@@ -84,9 +84,8 @@ def _send_counts(min_length: int, part: Part) -> Iterator[Letter]:
     counted = pa.table(
         {"key": alive.paragraphs["key"], "row": pa.array(alive.documents, mask=is_copy[alive.documents])}
     )
-    # A section number or a row of stars is common, but it is the author's.
     grouped = (
-        counted.filter(alive.paragraphs["has_letters"])
+        counted.filter(alive.paragraphs["may_be_boilerplate"])
         .group_by("key", use_threads=False)
         .aggregate([("row", "count_distinct")])
     )

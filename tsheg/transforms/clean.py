@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.formats.html import extract_article
-from tsheg.formats.readers import LONGEST_FIELD
+from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.urls import redact_secrets
 from tsheg.models.duplicates import short_shingles, signatures
 from tsheg.settings import FilterSettings
@@ -17,8 +17,8 @@ from tsheg.text.filters import first_rejection, measure
 from tsheg.text.language import Kind, Language
 from tsheg.text.languages import get_language
 from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.wrapping import join_wrapped
 from tsheg.transforms.parts import Part, Result, Stage
-from tsheg.transforms.read import RECORDS
 
 
 @dataclass(eq=False, repr=False)
@@ -45,7 +45,8 @@ def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Re
             _take_article(row)
     readable = [number for number, row in enumerate(rows) if not row["reason"]]
     for row in (rows[number] for number in readable):
-        row["text"] = language.normalise(redact_secrets(row["text"]))
+        text = row["text"] if row["lines_are_sentences"] else join_wrapped(row["text"])
+        row["text"] = language.normalise(redact_secrets(text))
         row["title"] = language.normalise(redact_secrets(row["title"] or "")).replace("\n", " ") or None
 
     texts = [rows[number]["text"] for number in readable]
@@ -69,9 +70,9 @@ def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Re
         "sketch": pa.array(map(bytes, sketches), pa.binary(sketches.shape[1])),
     }
     tables = {
-        "records": pa.Table.from_pylist(rows, RECORDS),
+        "records": pa.Table.from_pylist(rows, records.schema),
         "keys": pa.table(keys),
-        "paragraphs": _paragraphs(tokens, np.array(readable, np.int64)),
+        "paragraphs": _paragraphs(tokens, np.array(readable, np.int64), records["lines_are_sentences"].to_numpy()),
     }
     return tables, {}
 
@@ -95,15 +96,18 @@ def _rank(row: dict, length: int, paragraphs: int) -> int:
     return min(length, 2**22 - 1) << 42 | min(paragraphs, 63) << 36 | content
 
 
-def _paragraphs(tokens: Tokens, rows: np.ndarray) -> pa.Table:
+def _paragraphs(tokens: Tokens, rows: np.ndarray, lines_are_sentences: np.ndarray) -> pa.Table:
     """The record, folded key and length of every paragraph, in order."""
     breaks = np.flatnonzero(tokens.kinds == Kind.BREAK)
     words, edges = tokens.hashes[tokens.is_word], running_total(tokens.is_word)[breaks]
     keys = [stable_hash(words[start:end].tobytes()) for start, end in itertools.pairwise(edges.tolist())]
+    owners = rows[tokens.text_of(breaks[:-1])]
+    has_letters = np.diff(running_total(tokens.kinds >= Kind.FOREIGN)[breaks]) > 0
     columns = {
-        "row": rows[tokens.text_of(breaks[:-1])],
+        "row": owners,
         "key": np.array(keys, np.uint64),
         "length": np.diff(edges),
-        "has_letters": np.diff(running_total(tokens.kinds >= Kind.FOREIGN)[breaks]) > 0,
+        # A section number, a row of stars or a stock sentence is common, but it is the author's.
+        "may_be_boilerplate": has_letters & ~lines_are_sentences[owners],
     }
     return pa.table(columns)

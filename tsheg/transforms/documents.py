@@ -11,6 +11,7 @@ from tsheg.formats.notes import document_notes
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.boilerplate import NO_BOILERPLATE
 from tsheg.transforms.parts import Part, Result, Stage, rows_of, table_digest
+from tsheg.transforms.read import KEPT_PREFIX
 from tsheg.transforms.verdicts import BOILERPLATE, NEAR_DUPLICATE, REASONS, verdicts_of
 
 
@@ -40,7 +41,8 @@ def _as_dict(table: pa.Table, key: str, value: str) -> dict:
 
 
 def _select(part: Part, verdicts: pa.Table, boilerplate: pa.Table, language: str) -> Result:
-    records = part.read("records").to_pylist()
+    table = part.read("records")
+    records = table.to_pylist()
     for verdict in verdicts.to_pylist():
         records[verdict["row"]] |= _explain(verdict)
     keys = _as_dict(part.read("keys", ["row", "key"]), "row", "key")
@@ -65,10 +67,16 @@ def _select(part: Part, verdicts: pa.Table, boilerplate: pa.Table, language: str
             else:
                 kept.append(text)
         documents.append(record | {"text": "\n".join(kept)})
-    tables = {"documents": pa.Table.from_pylist(documents, DOCUMENTS)}
+    tables = {"documents": _with_kept_fields(documents, table.column_names)}
     if rejected:
         tables["rejected"] = pa.Table.from_pylist(rejected, REJECTED)
     return tables, document_notes(documents, rejected)
+
+
+def _with_kept_fields(documents: list[dict], columns: list[str]) -> pa.Table:
+    kept = [pa.field(name, pa.string()) for name in columns if name.startswith(KEPT_PREFIX)]
+    table = pa.Table.from_pylist(documents, pa.schema([*DOCUMENTS, *kept]))
+    return table.rename_columns([name.removeprefix(KEPT_PREFIX) for name in table.column_names])
 
 
 def _explain(verdict: dict) -> dict:

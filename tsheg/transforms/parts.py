@@ -24,7 +24,7 @@ TASK_BITS, CHUNK_BITS, ROW_BITS = 20, 16, 20
 _MOST_SOURCES = 2 ** (63 - TASK_BITS - CHUNK_BITS - ROW_BITS)
 _SOURCES: WeakKeyDictionary[beam.Pipeline, int] = WeakKeyDictionary()
 # Raised when a stage's tables change, so that a run never resumes from those of other code.
-_LAYOUT = 3
+_LAYOUT = 4
 Result = tuple[dict[str, pa.Table], Notes]
 
 

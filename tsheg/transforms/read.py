@@ -12,7 +12,9 @@ import pyarrow as pa
 
 import tsheg
 from tsheg.formats import storage
-from tsheg.formats.listing import InputFile, describe_inputs, list_inputs
+from tsheg.formats.corpus import kept_column
+from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, shown_name
+from tsheg.formats.notes import reading_notes
 from tsheg.formats.readers import read_records
 from tsheg.settings import InputSettings
 from tsheg.transforms.parts import CHUNK_BITS, Part, Result, Spread, Stage, digest_of, new_source
@@ -22,8 +24,10 @@ RECORDS = pa.schema(
         (name, pa.string())
         for name in ("source", "source_id", "url", "title", "date", "text", "unit", "reason", "detail")
     ]
-    + [("position", pa.int64()), ("is_html", pa.bool_())]
+    + [("position", pa.int64()), ("is_html", pa.bool_()), ("lines_are_sentences", pa.bool_())]
 )
+KEPT_PREFIX = "kept:"
+"""Of the further columns of records that hold the fields which the user keeps."""
 _SMALLEST_PART, _LARGEST_PART = 3 << 20, 48 << 20
 _WANTED_PARTS = 256
 _MOST_RECORDS = 50_000
@@ -77,7 +81,7 @@ def read_task(task: ReadTask, folder: str, settings: InputSettings, first_part: 
 
     def stage(chunk: int, rows: list[dict] | None) -> Part:
         part = Part(first_part + (task.number << CHUNK_BITS) + chunk, folder, digest, task.partitions)
-        return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else ()))
+        return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else (), settings))
 
     if count := storage.read_if_there(finished):
         with suppress(LookupError):
@@ -96,16 +100,19 @@ def _chunks(task: ReadTask, settings: InputSettings) -> Iterator[list[dict]]:
             if size >= task.part_bytes or len(rows) == _MOST_RECORDS:
                 yield rows
                 rows, size = [], 0
-            rows.append(vars(record) | {"source": source})
+            rows.append(vars(record) | {"source": source + shown_name(record.member) if record.member else source})
             size += len(record.text.encode())
     yield rows
 
 
-def _to_result(rows: list[dict] | None, files: Sequence[InputFile]) -> Result:
+def _to_result(rows: list[dict] | None, files: Sequence[InputFile], settings: InputSettings) -> Result:
     if rows is None:
         raise LookupError("the part is gone, and its files must be read again")
-    counts = {"records": sum(row["unit"] == "document" for row in rows)}
-    return {"records": pa.Table.from_pylist(rows, RECORDS)}, {"counts": counts, "inputs": describe_inputs(files)}
+    records = pa.Table.from_pylist(rows, RECORDS)
+    for column, name in {kept_column(name): name for name in settings.keep_fields}.items():
+        values = pa.array([row["kept_fields"].get(name) for row in rows], pa.string())
+        records = records.append_column(KEPT_PREFIX + column, values)
+    return {"records": records}, reading_notes(rows) | {"inputs": describe_inputs(files)}
 
 
 @dataclass(eq=False, repr=False)

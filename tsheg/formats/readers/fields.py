@@ -1,25 +1,29 @@
-"""Finding the text, id, URL, title and date among a record's fields."""
+"""Finding the text, id, URL, title and date among a record's fields, and the fields that the user keeps."""
 
-import html
-import re
+import json
 from collections.abc import Iterator, Mapping
-from html.entities import html5
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
+from tsheg.formats.limits import DEEPEST_JSON
+from tsheg.formats.markup import is_page, unescape
 from tsheg.formats.readers.record import Record
+from tsheg.settings import InputSettings
 
 TEXT_NAMES = ("text", "content", "body", "article", "articlebody", "maintext", "fulltext", "rawcontent", "paragraphs")
 HTML_NAMES = ("html", "rawhtml", "contenthtml", "bodyhtml")
+_PUBLISHED_NAMES = ("date", "published", "publishedat", "publishdate", "datepublish", "datepublished", "pubdate")
+# OSCAR has the warc- names, and HPLT has u and ts.
 _METADATA_NAMES = {
-    "source_id": ("sourceid", "id", "docid", "uid"),
-    "url": ("url", "link", "uri", "sourceurl"),
+    "source_id": ("sourceid", "id", "docid", "uid", "warcrecordid"),
+    "url": ("url", "link", "uri", "sourceurl", "warctargeturi", "u"),
     "title": ("title", "headline"),
-    "date": ("date", "published", "publishedat", "publishdate", "datepublish", "datepublished", "pubdate", "timestamp"),
+    "date": (*_PUBLISHED_NAMES, "timestamp", "warcdate", "ts"),
 }
-_MARKUP = re.compile(r"</(?:p|div|body|html|span|article)>|<br\s*/?>", re.IGNORECASE)
-_ENTITY = re.compile(r"&(?:(\w{2,32};)|#\d{1,7};|#[xX][\da-fA-F]{1,6};)", re.ASCII)
-_DEEPEST = 4
-NO_TEXT_FIELD, AMBIGUOUS = "no_text_field", "ambiguous_text_field"
+DEEPEST_FIELD = 5
+_LISTED_FIELDS, _LISTED_LENGTH = 40, 60
+NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP = "no_text_field", "ambiguous_text_field", "too_deep"
 
 Path = tuple[str, ...]
 
@@ -28,9 +32,60 @@ def plain_name(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
+def _name_of(path: Path) -> str:
+    # WordPress's API wraps each field as {"rendered": ...}.
+    return plain_name(path[-2] if path[-1] == "rendered" and len(path) > 1 else path[-1])
+
+
+def _depth_of(path: Path) -> int:
+    return len(path) - (path[-1] == "rendered")
+
+
+def _dotted(path: Path) -> str:
+    return ".".join(path).strip()
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The fields that could fill each column, judged by their names. The records of a file mostly share these."""
+
+    text: dict[Path, tuple]
+    """Each with its rank. Of those that are filled, the lowest is the text."""
+    metadata: dict[str, list[Path]]
+    kept: dict[str, Path]
+    others: dict[Path, str]
+    """The dotted name of every field that the user does not keep."""
+
+
+@lru_cache(maxsize=256)
+def candidates(paths: tuple[Path, ...], text_field: str | None, keep_fields: tuple[str, ...] = ()) -> Candidates:
+    names = {path: _name_of(path) for path in sorted(paths, key=_depth_of)}
+    text: dict[Path, tuple]
+    if text_field:
+        text = {path: () for path in paths if _dotted(path).lower() == text_field.lower()}
+    else:
+        named = (path for path in paths if names[path] in TEXT_NAMES + HTML_NAMES)
+        text = {path: (len(path), names[path] != "text", names[path] in HTML_NAMES) for path in named}
+    metadata = {
+        column: sorted((path for name in wanted for path in paths if names[path] == name), key=_depth_of)
+        for column, wanted in _METADATA_NAMES.items()
+    }
+    kept = {name: path for name in keep_fields if (path := _path_named(name, list(names)))}
+    others = {path: _dotted(path) for path in paths if not any(path[: len(each)] == each for each in kept.values())}
+    return Candidates(text, metadata, kept, others)
+
+
+def _path_named(name: str, paths: list[Path]) -> Path | None:
+    """By its whole dotted name, or else the shallowest of that name. It may be an object that holds other fields."""
+    with_objects = sorted((path[:depth] for path in paths for depth in range(1, len(path) + 1)), key=len)
+    matches = [path for path in with_objects if _dotted(path) == name]
+    matches += [path for path in with_objects if plain_name(name) in (plain_name(_dotted(path)), plain_name(path[-1]))]
+    return matches[0] if matches else None
+
+
 def _leaves(fields: Mapping[str, Any], path: Path = ()) -> Iterator[tuple[Path, Any]]:
     for name, value in fields.items():
-        if isinstance(value, dict) and len(path) < _DEEPEST:
+        if isinstance(value, dict) and len(path) + 1 < DEEPEST_FIELD:
             yield from _leaves(value, (*path, name))
         else:
             yield (*path, name), value
@@ -38,68 +93,99 @@ def _leaves(fields: Mapping[str, Any], path: Path = ()) -> Iterator[tuple[Path, 
 
 def _as_text(value: Any) -> str | None:
     """A list of strings is a text's paragraphs."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bytes):
         return value.decode("utf-8", "surrogateescape")
     if isinstance(value, list) and all(isinstance(item, str | None) for item in value):
         return "\n".join(filter(None, value))
-    return value if isinstance(value, str) else None
+    return None
 
 
-def _unescape(text: str) -> str:
-    """A scraper that strips tags leaves the entities. Only whole ones are read, so `?a=1&copy=2` stays."""
-    return _ENTITY.sub(lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), text)
+def _is_filled(value: Any) -> bool:
+    # pandas writes a missing value as NaN, which is not equal to itself.
+    return value not in (None, "", []) and value == value
 
 
-def _name_of(path: Path) -> str:
-    # WordPress's API wraps each field as {"rendered": ...}.
-    return plain_name(path[-2] if path[-1] == "rendered" and len(path) > 1 else path[-1])
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST_JSON + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
+    return True
 
 
-def _text_paths(leaves: dict[Path, Any], text_field: str | None) -> list[Path]:
-    if text_field:
-        return [path for path in leaves if ".".join(path).strip().lower() == text_field.lower()]
-    named = [path for path in leaves if _name_of(path) in TEXT_NAMES + HTML_NAMES]
-    filled = [path for path in named if _as_text(leaves[path])] or named[:1]
-
-    def rank(path: Path) -> tuple[int, bool, bool]:
-        return len(path), _name_of(path) != "text", _name_of(path) in HTML_NAMES
-
-    return [path for path in filled if rank(path) == min(map(rank, filled))]
+def too_deep(position: int) -> Record:
+    return Record(position, reason=TOO_DEEP, detail=f"nested over {DEEPEST_JSON} deep")
 
 
 def has_text(value: Any, text_field: str | None) -> bool:
-    return isinstance(value, dict) and bool(_text_paths(dict(_leaves(value)), text_field))
+    return isinstance(value, dict) and bool(candidates(tuple(path for path, _ in _leaves(value)), text_field).text)
 
 
-def to_record(position: int, fields: Any, text_field: str | None, key: str | None = None) -> Record:
+def with_own_text_field(settings: InputSettings, name: str = "text") -> InputSettings:
+    """For a format whose reader names the fields. --text-field is meant for the other files of the crawl."""
+    return settings.model_copy(update={"text_field": name})
+
+
+def to_record(position: int, fields: Any, settings: InputSettings, key: str | None = None) -> Record:
     """`key` is the record's name in a keyed file."""
     if isinstance(fields, str):
-        return Record(position, fields, key)
+        return Record(position, fields, key, is_html=is_page(fields))
     if not isinstance(fields, dict):
         return Record(position, str(fields), key, reason="invalid_record", detail="not an object")
     leaves = dict(_leaves(fields))
-    shallowest_last = sorted(leaves.items(), key=lambda leaf: -len(leaf[0]))
-    values = {
-        _name_of(path): value
-        for path, value in shallowest_last
-        if value not in (None, "") and value == value and not isinstance(value, list | dict)
-    }
-    record = Record(position)
-    for column, names in _METADATA_NAMES.items():
-        setattr(record, column, next((str(values[name]) for name in names if name in values), None))
-    record.source_id = record.source_id or key
-    record.title = record.title and _unescape(record.title)
-
-    paths = _text_paths(leaves, text_field)
-    if len(paths) != 1:
-        record.reason = AMBIGUOUS if paths else NO_TEXT_FIELD
-        problem = "several fields could be the text" if paths else f"no field {text_field or 'for the text'}"
-        listed = ", ".join(".".join(path) for path in list(leaves)[:40])
-        record.detail = f"{problem}; choose with --text-field from: {listed}"
+    found = candidates(tuple(leaves), settings.text_field, settings.keep_fields)
+    record, used = Record(position, source_id=key), _text_paths(found, leaves)
+    if len(used) == 1:
+        _take_text(record, used[0], leaves[used[0]])
+    else:
         record.text = str(fields)
-    elif (text := _as_text(value := leaves[paths[0]])) is not None:
-        record.is_html = _MARKUP.search(text) is not None
-        record.text = text if record.is_html else _unescape(text)
-    elif value is not None:
-        record.text, record.reason, record.detail = str(value), "invalid_record", f"{'.'.join(paths[0])} is not text"
+        record.reason, record.detail = no_single_text(bool(used), list(leaves), settings.text_field)
+    for column, paths in found.metadata.items():
+        for path in paths:
+            if _is_filled(leaves[path]) and not isinstance(leaves[path], list | dict):
+                setattr(record, column, str(leaves[path]))
+                used.append(path)
+                break
+    record.title = record.title and unescape(record.title)
+    record.kept_fields = {name: text for name, path in found.kept.items() if (text := _kept_value(fields, path))}
+    record.fields_left_out = tuple(
+        name for path, name in found.others.items() if path not in used and _is_filled(leaves[path])
+    )
     return record
+
+
+def _text_paths(found: Candidates, leaves: dict[Path, Any]) -> list[Path]:
+    if len(found.text) < 2:
+        return list(found.text)
+    filled = [path for path in found.text if _as_text(leaves[path])] or list(found.text)[:1]
+    best = min(found.text[path] for path in filled)
+    return [path for path in filled if found.text[path] == best]
+
+
+def _take_text(record: Record, path: Path, value: Any) -> None:
+    if (text := _as_text(value)) is not None:
+        record.text, record.is_html = text, is_page(text)
+    elif _is_filled(value):
+        record.text, record.reason, record.detail = str(value), "invalid_record", f"{_dotted(path)} is not text"
+
+
+def no_single_text(has_several: bool, paths: list[Path], text_field: str | None) -> tuple[str, str]:
+    """The reason and the detail for a record whose text cannot be chosen."""
+    problem = "several fields could be the text" if has_several else f"no field {text_field or 'for the text'}"
+    listed = ", ".join(_dotted(path)[:_LISTED_LENGTH] for path in paths[:_LISTED_FIELDS])
+    return AMBIGUOUS if has_several else NO_TEXT_FIELD, f"{problem}; choose with --text-field from: {listed}"
+
+
+def _kept_value(value: Any, path: Path) -> str | None:
+    """Always a string, so that the column has one type whatever the files and their formats."""
+    for name in path:
+        value = value[name]
+    if not _is_filled(value):
+        return None
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return _as_text(value) or str(value)

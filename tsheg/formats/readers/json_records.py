@@ -1,207 +1,228 @@
-"""JSON Lines, JSON arrays, and objects that hold a record under each key."""
+"""JSON Lines, JSON arrays, and objects that hold their records under keys."""
 
 import itertools
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import IO, Any, cast
+from typing import Any, cast
 
-from tsheg.formats.readers.fields import TEXT_NAMES, has_text, plain_name, to_record
-from tsheg.formats.readers.record import OverlongLine, Record, UnreadableFile, bounded_lines, too_large
-from tsheg.formats.streams import READ_ERRORS, text_stream
+from tsheg.formats.damage import Damage
+from tsheg.formats.decoding import opening_text, text_stream
+from tsheg.formats.limits import DEEPEST_JSON, LARGEST_JSON_VALUE
+from tsheg.formats.readers.fields import (
+    DEEPEST_FIELD,
+    NO_TEXT_FIELD,
+    TEXT_NAMES,
+    has_text,
+    is_too_deep,
+    plain_name,
+    to_record,
+    too_deep,
+)
+from tsheg.formats.readers.json_cursor import BETWEEN_VALUES, DECODER, Broken, Cursor, problem_of
+from tsheg.formats.readers.lines import OverlongLine, bounded_lines, has_ended
+from tsheg.formats.readers.record import Record, file_record, too_large
+from tsheg.formats.streams import CHUNK, Stream
 from tsheg.settings import InputSettings
 
-_DECODER = json.JSONDecoder(strict=False)
-_STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
-_BLANK = re.compile(r"\s*")
-# A value cannot be skipped without parsing it, so an oversized one is held, up to this many times the limit.
-_LARGEST_VALUE = 8
+_OPENS_ARRAY = re.compile(r'\[\s*[{"\[]')
+_HOLDS_OBJECTS = re.compile(r'\{.*?[\[:]\s*\{\s*"', re.DOTALL)
+_HOLDS_LIST_OF_OBJECTS = re.compile(r'\{.*?\[\s*\{\s*"', re.DOTALL)
+_NEXT_TOP_LEVEL = re.compile(r"\n(?=[\[{])")
+_FIRST_LINES = 5
+# An inner object of more characters, or an object of more keys, is taken for a collection and not parsed whole.
+_LARGEST_WRAPPED, _MOST_FIELDS = 1 << 20, 1000
+
+Entry = tuple[str | None, Any]
+"""A record's name in a keyed file, and its value."""
 
 
-@dataclass(frozen=True)
-class _Broken:
-    """A value that does not parse, but whose brackets show where it ends."""
-
-    text: str
-    problem: str
+def read_json(stream: Stream, settings: InputSettings) -> Iterator[Record]:
+    """The content says which form a file has, as .json and .jsonl are often mixed up."""
+    reader = _read_lines if _holds_lines(stream, settings.max_record_bytes) else _read_values
+    return reader(stream, settings)
 
 
-def read_json_lines(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
-    lines = bounded_lines(text_stream(stream, "surrogateescape"), settings.max_record_bytes)
-    for number, line in enumerate(lines, start=1):
+def _holds_lines(stream: Stream, limit: int) -> bool:
+    size = CHUNK
+    while size <= limit and len(opening := stream.peek(size)) == size and opening.count(b"\n") < _FIRST_LINES:
+        size *= 4
+    lines = list(itertools.islice(filter(str.strip, re.split("[\r\n]+", opening_text(stream, size))), _FIRST_LINES))
+    if len(lines) < 2 or _OPENS_ARRAY.match(lines[0].lstrip() + lines[1]):
+        return False
+    is_indented = lines[0].rstrip().endswith(("{", "["))
+    return not is_indented and any(line.startswith("{") and _values_in_line(line) for line in lines)
+
+
+def _read_lines(stream: Stream, settings: InputSettings) -> Iterator[Record]:
+    number = 0
+    for number, line in bounded_lines(stream, settings.max_record_bytes):
         if isinstance(line, OverlongLine):
             yield too_large(number, settings.max_record_bytes, line)
-        elif line.strip():
-            try:
-                # Files joined with `cat` carry their byte order marks inside.
-                fields = _DECODER.decode(line.lstrip("\ufeff"))
-            except (ValueError, RecursionError) as error:
-                yield Record(number, line, reason="invalid_json", detail=str(error))
-                if line.startswith("{") and not line.endswith(("\n", "\r", "}")):
-                    raise UnreadableFile("truncated", f"the file ends inside line {number}") from error
-            else:
-                yield to_record(number, fields, settings.text_field)
-
-
-def holds_json_lines(stream: IO[bytes], settings: InputSettings) -> bool:
-    """Whether a file named .json has several lines, with a whole object on one of the first."""
-    lines: list[str] = []
-    with suppress(*READ_ERRORS):
-        lines += itertools.islice(
-            filter(str.strip, bounded_lines(text_stream(stream, "replace"), settings.max_record_bytes)), 5
-        )
-    if len(lines) < 2 or lines[0].lstrip().startswith("[") or lines[0].rstrip().endswith(("[", "{", ",")):
-        return False
-    for line in lines:
-        with suppress(ValueError, RecursionError):
-            if line.startswith("{") and _DECODER.decode(line):
-                return True
-    return False
-
-
-def read_json(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
-    cursor = _Cursor(text_stream(stream, "surrogateescape"), _LARGEST_VALUE * settings.max_record_bytes)
-    positions = itertools.count(1)
-    while opening := cursor.peek():
-        entries: Iterable[tuple[str | None, Any]] = (
-            _records_in_object(cursor, settings.text_field)
-            if opening == "{"
-            else ((None, cursor.value()) for _ in cursor.items("[]"))
-        )
-        for key, fields in entries:
-            if isinstance(fields, _Broken):
-                yield Record(next(positions), fields.text, key, reason="invalid_json", detail=fields.problem)
-            else:
-                yield to_record(next(positions), fields, settings.text_field, key)
-
-
-def _records_in_object(cursor: "_Cursor", text_field: str | None) -> Iterator[tuple[str | None, Any]]:
-    """The object may be one record, a wrapper around a list of them, or a record under each key."""
-    rest: dict[str, Any] = {}
-    is_container = is_record = False
-    for _ in cursor.items("{}"):
-        key = str(cursor.value())
-        cursor.take(":")
-        if cursor.peek() == "[" and not is_record and plain_name(key) != "comments":
-            rest[key], holds_records = [], False
-            for _ in cursor.items("[]"):
-                item = cursor.value()
-                if holds_records := holds_records or has_text(item, text_field):
-                    yield from ((None, held) for held in [*rest.pop(key, []), item])
-                else:
-                    rest[key].append(item)
-            is_container |= holds_records
             continue
-        value = cursor.value()
-        # Beside a URL or a title, an inner object is the rest of the same article.
-        is_part = is_record or plain_name(key) in TEXT_NAMES or not {"url", "title"}.isdisjoint(map(plain_name, rest))
-        if has_text(value, text_field) and (is_container or not is_part):
+        try:
+            values = [DECODER.decode(line)]
+        except (ValueError, RecursionError) as error:
+            if not line.strip("\ufeff\0 \t\r\n"):
+                continue
+            values = _values_in_line(line) or _after_a_crash(line, error)
+            if isinstance(values[-1], Broken) and line.startswith("{") and not has_ended(line) and line[-1] != "}":
+                raise Damage("truncated", f"the file ends inside line {number}", line) from error
+        for value in values:
+            yield from _records_of(itertools.repeat(number), None, value, settings)
+    # A line that is whole but for its line feed is still a record.
+    if stream.cut and (values := _values_in_line(stream.cut.text)):
+        stream.cut.text = ""
+        for value in values:
+            yield from _records_of(itertools.repeat(number + 1), None, value, settings)
+
+
+def _values_in_line(line: str) -> list[Any]:
+    """Objects with a comma after them, or with no line feed between them. Empty unless all are sound."""
+    values, at = [], 0
+    with suppress(ValueError, RecursionError):
+        while (at := BETWEEN_VALUES.match(line, at).end()) < len(line):  # type: ignore[union-attr]
+            value, at = DECODER.raw_decode(line, at)
+            values.append(value)
+        return values if all(isinstance(value, dict) for value in values) else []
+    return []
+
+
+def _after_a_crash(line: str, error: Exception) -> list[Any]:
+    """A scraper that is started again appends a whole record to the cut one."""
+    first_key = line[: line.find(":") + 1]
+    start = line.rfind(first_key) if first_key.startswith('{"') else 0
+    whole = _values_in_line(line[start:]) if start else []
+    return [Broken(line[:start] if whole else line, error), *whole]
+
+
+def _read_values(stream: Stream, settings: InputSettings) -> Iterator[Record]:
+    limit = settings.max_record_bytes
+    cursor, positions = Cursor(text_stream(stream), LARGEST_JSON_VALUE * limit), itertools.count(1)
+    while opening := cursor.peek():
+        try:
+            entries: Iterable[Entry] = (
+                _entries_of_object(cursor, settings)
+                if opening == "{"
+                else ((None, cursor.value()) for _ in cursor.items("[]"))
+            )
+            for key, value in entries:
+                yield from _records_of(positions, key, value, settings)
+        except Damage as damage:
+            if damage.reason != "corrupt":
+                raise
+            damage.text += cursor.skip_to(_NEXT_TOP_LEVEL, keep=limit // 4)
+            if not cursor.peek():
+                raise
+            yield file_record(damage)
+
+
+def _records_of(positions: Iterator[int], key: str | None, value: Any, settings: InputSettings) -> Iterator[Record]:
+    """A value is one record, or an API's wrapper around several."""
+    position = next(positions)
+    if is_too_deep(value) or (isinstance(value, Broken) and _is_too_deep_to_parse(value)):
+        yield too_deep(position)
+    elif isinstance(value, Broken):
+        yield Record(position, value.text, key, reason="invalid_json", detail=problem_of(value.error))
+    else:
+        record = to_record(position, value, settings, key)
+        may_wrap = record.reason == NO_TEXT_FIELD or isinstance(value, list)
+        inner = _inner_records(value, settings.text_field) if may_wrap else []
+        if not inner:
+            yield record
+        for fields, place in zip(inner, itertools.chain([position], positions), strict=False):
+            yield to_record(place, fields, settings)
+
+
+def _is_too_deep_to_parse(value: Broken) -> bool:
+    return isinstance(value.error, RecursionError) and value.text.count("[") + value.text.count("{") > DEEPEST_JSON
+
+
+def _inner_records(value: Any, text_field: str | None) -> list[Any]:
+    if isinstance(value, dict):
+        inners = (inner for name, inner in value.items() if plain_name(name) != "comments")
+        return [record for inner in inners for record in _inner_records(inner, text_field)]
+    return value if isinstance(value, list) and any(has_text(item, text_field) for item in value) else []
+
+
+def _entries_of_object(cursor: Cursor, settings: InputSettings, depth: int = 1) -> Iterator[Entry]:
+    """The object may be one record, a wrapper around a list of them, or have a record under each key."""
+    text_field = settings.text_field
+    rest: dict[str, Any] = {}
+    is_container = is_record = has_url_or_title = False
+    for _ in cursor.items("{}"):
+        if isinstance(key := cursor.key(), Broken):
+            yield None, key
+            continue
+        # Beside a text, a URL or a title, an inner object is the rest of the same article.
+        is_part = not is_container and (is_record or has_url_or_title or plain_name(key) in TEXT_NAMES)
+        if cursor.peek() == "[" and not is_record and plain_name(key) != "comments":
+            is_container |= yield from _entries_of_list(cursor, settings, rest, key)
+        elif not (is_part or is_container) and depth < DEEPEST_FIELD and _is_large_wrapper(cursor):
+            is_container = True
+            yield from _entries_of_object(cursor, settings, depth + 1)
+        elif has_text(value := cursor.value(), text_field) and not is_part:
             is_container = True
             yield key, value
         else:
             rest[key] = value
             is_record |= not is_container and isinstance(value, str) and has_text({key: value}, text_field)
-    if has_text(rest, text_field):
-        yield None, rest
-    elif is_container:
-        yield from ((key, value) for key, value in rest.items() if isinstance(value, dict | _Broken))
-    elif _is_by_column(rest, text_field):
-        yield from ((key, {name: column[key] for name, column in rest.items()}) for key in next(iter(rest.values())))
-    elif rest:
-        yield from ((None, record) for record in _inner_records(rest, text_field) or [rest])
+            has_url_or_title |= plain_name(key) in ("url", "title")
+        if len(rest) > _MOST_FIELDS and not is_record:
+            is_container = True
+            yield from rest.items()
+            rest.clear()
+    yield from _entries_of_rest(rest, is_container, text_field)
 
 
-def _is_by_column(fields: dict[str, Any], text_field: str | None) -> bool:
-    """What pandas writes by default: under each column, the value of each row's number."""
-    first = next(iter(fields.values()), None)
-    return has_text(dict.fromkeys(fields), text_field) and all(
-        isinstance(column, dict) and column.keys() == cast(dict, first).keys() and all(map(str.isdigit, column))
-        for column in fields.values()
-    )
+def _is_large_wrapper(cursor: Cursor) -> bool:
+    """Whether the object ahead holds others, and is too large or too damaged to parse whole."""
+    if cursor.peek() != "{" or (state := cursor.probe(_LARGEST_WRAPPED)) == "sound":
+        return False
+    # A damaged record with an object inside must stay in one piece.
+    return bool((_HOLDS_LIST_OF_OBJECTS if state == "broken" else _HOLDS_OBJECTS).match(cursor.ahead(1000)))
 
 
-def _inner_records(value: Any, text_field: str | None) -> list[Any]:
-    """The lists of records anywhere inside an API's wrappers."""
-    if isinstance(value, dict):
-        return [record for inner in value.values() for record in _inner_records(inner, text_field)]
-    return value if isinstance(value, list) and any(has_text(item, text_field) for item in value) else []
+def _entries_of_list(
+    cursor: Cursor, settings: InputSettings, rest: dict[str, Any], key: str
+) -> Generator[Entry, None, bool]:
+    """Yield the items if they are records, and return True. Otherwise the list is a field, and goes into `rest`."""
+    held: list[Any] = []
+    start, holds_records = cursor.consumed, False
+    for _ in cursor.items("[]"):
+        held.append(item := cursor.value())
+        is_too_long_for_a_field = isinstance(item, dict) and cursor.consumed - start > settings.max_record_bytes
+        if holds_records := holds_records or is_too_long_for_a_field or has_text(item, settings.text_field):
+            yield from ((None, each) for each in held)
+            held.clear()
+    if not holds_records:
+        rest[key] = held
+    return holds_records
 
 
-class _Cursor:
-    """Steps through a JSON file's containers and decodes one inner value at a time."""
+def _entries_of_rest(rest: dict[str, Any], is_container: bool, text_field: str | None) -> Iterable[Entry]:
+    """What is left of an object once the records in it have been taken."""
+    if rows := _rows_of_table(rest, text_field):
+        return rows
+    broken = [(key, value) for key, value in rest.items() if isinstance(value, Broken)]
+    sound = {key: value for key, value in rest.items() if not isinstance(value, Broken)}
+    objects = [(key, value) for key, value in sound.items() if isinstance(value, dict)]
+    if not has_text(sound, text_field) and (is_container or len(objects) == len(sound) != 1):
+        return [*objects, *broken]
+    return [(None, sound), *broken]
 
-    def __init__(self, text: IO[str], limit: int) -> None:
-        self._text, self._limit = text, limit
-        self._buffer, self._at = "", 0
-        self._failure: Exception | None = None
 
-    def _fill(self) -> bool:
-        """Double what is held. A read error waits until the text before it has been used."""
-        if self._failure:
-            raise self._failure
-        held = len(self._buffer) - self._at
-        if held > self._limit:
-            raise UnreadableFile("corrupt", f"no valid JSON value ends within {self._limit:,} characters")
-        pieces = [self._buffer[self._at :]]
-        try:
-            for _ in range(held // 1024 + 64):
-                pieces.append(self._text.read(1024))
-        except READ_ERRORS as error:
-            self._failure = error
-        self._buffer, self._at = "".join(pieces), 0
-        return len(self._buffer) > held or self._failure is not None
-
-    def peek(self) -> str:
-        """The next character that is not blank, or an empty string at the end."""
-        while True:
-            self._at = _BLANK.match(self._buffer, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._buffer) or not self._fill():
-                return self._buffer[self._at : self._at + 1]
-
-    def take(self, character: str) -> None:
-        if (found := self.peek()) != character:
-            reason = "corrupt" if found else "truncated"
-            raise UnreadableFile(reason, f"invalid JSON: expected {character!r}, found {found or 'the end'!r}")
-        self._at += 1
-
-    def items(self, brackets: str) -> Iterator[None]:
-        """Stop at the start of each item of the container that opens here."""
-        self.take(brackets[0])
-        while self.peek() != brackets[1]:
-            yield
-            if self.peek() != brackets[1]:
-                self.take(",")
-        self.take(brackets[1])
-
-    def _end_of_container(self) -> int | None:
-        depth = 0
-        for token in _STRUCTURE.finditer(self._buffer, self._at):
-            depth += (token[0] in "[{") - (token[0] in "]}")
-            if depth <= 0:
-                return token.end() if self._buffer[self._at] in "[{" else None
-        return None
-
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._buffer, self._at)
-            except (ValueError, RecursionError) as error:
-                if closed := self._end_of_container():
-                    broken, self._at = self._buffer[self._at : closed], closed
-                    return _Broken(broken, getattr(error, "msg", "nested too deeply"))
-                if not self._fill():
-                    raise UnreadableFile(
-                        "corrupt", f"invalid or truncated JSON: {getattr(error, 'msg', error)}"
-                    ) from error
-            else:
-                # A number at the buffer's edge may go on.
-                if end < len(self._buffer) - 2 or not isinstance(value, int | float):
-                    self._at = end
-                    return value
-                length = end - self._at
-                if not self._fill():
-                    self._at += length
-                    return value
+def _rows_of_table(table: dict[str, Any], text_field: str | None) -> list[Entry]:
+    """The rows of a data frame that was saved by column, or with pandas' orient="split"."""
+    names, rows = table.get("columns"), table.get("data")
+    if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [(None, dict(zip(map(str, names), row, strict=False))) for row in rows]
+    if not has_text(dict.fromkeys(table), text_field):
+        return []
+    first, *others = columns = list(table.values())
+    if all(isinstance(column, dict) and column.keys() == cast(dict, first).keys() for column in columns):
+        is_numbered = all(map(str.isdigit, first))
+        return [(key, {name: column[key] for name, column in table.items()}) for key in first if is_numbered]
+    if others and all(isinstance(column, list) and len(column) == len(first) for column in columns):
+        return [(None, dict(zip(table, row, strict=True))) for row in zip(*columns, strict=True)]
+    return []

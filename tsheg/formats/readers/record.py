@@ -1,60 +1,51 @@
-"""What every reader yields, and how it gives up."""
+"""What every reader yields."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import IO
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
-# Past this much of one record, the stream is taken to have no end.
-_LONGEST_SKIP = 2**31
+from tsheg.formats.damage import Damage
+from tsheg.formats.streams import Stream
+from tsheg.settings import InputSettings
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
 class Record:
     position: int | None
-    """From 1: the line in JSON Lines and CSV, otherwise the record's number."""
+    """From 1: the line in JSON Lines, CSV and plain text, otherwise the record's number."""
     text: str = ""
     source_id: str | None = None
     url: str | None = None
     title: str | None = None
     date: str | None = None
     is_html: bool = False
+    lines_are_sentences: bool = False
+    """As in tsheg's export. Its lines are then not paragraphs, and its text has been cleaned."""
     unit: str = "document"
     reason: str | None = None
     detail: str | None = None
+    member: str = ""
+    """The path inside an archive, with a leading slash."""
+    kept_fields: dict[str, str] = field(default_factory=dict)
+    fields_left_out: tuple[str, ...] = ()
+    text_layout: str | None = None
+    """On the first record of a text file: what a record is there."""
 
 
-class UnreadableFile(Exception):
-    """The rest of the file is lost. The records before it stand."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(detail)
-        self.reason = reason
+Reader = Callable[[Stream, InputSettings], Iterator[Record]]
+"""A bad record becomes a record with a reason. A reader that cannot go on raises `Damage`."""
 
 
-def too_large(position: int, limit: int, start: str = "") -> Record:
+def too_large(position: int | None, limit: int, start: str = "") -> Record:
     return Record(position, start[:1000], reason="too_large", detail=f"over input.max_record_bytes ({limit:,})")
+
+
+def file_record(damage: Damage) -> Record:
+    return Record(None, damage.text, unit="file", reason=damage.reason, detail=damage.detail)
 
 
 def printable(text: str) -> str:
     """Undecodable bytes, which the readers keep as surrogates, become U+FFFD."""
     return _SURROGATE.sub("\ufffd", text)
-
-
-class OverlongLine(str):
-    """The start of a line whose rest was skipped."""
-
-
-def bounded_lines(text: IO[str], limit: int) -> Iterator[str]:
-    while line := text.readline(limit + 1):
-        if len(line) <= limit:
-            yield line
-            continue
-        yield OverlongLine(line[:1000])
-        skipped = 0
-        while line and line[-1] not in "\r\n":
-            line = text.readline(1 << 20)
-            skipped += len(line)
-            if skipped > _LONGEST_SKIP:
-                raise UnreadableFile("endless_record", f"a line goes on for over {_LONGEST_SKIP:,} characters")

@@ -1,103 +1,165 @@
-"""WARC and WET archives, saved pages and plain text."""
+"""WARC and WET. Records are found by their headers as well as their lengths, so a bad one costs no other."""
 
+import itertools
+import re
 from collections.abc import Iterator
-from typing import IO, Any
+from dataclasses import dataclass
 
-from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+from fastwarc.warc import HeaderMap
 
-from tsheg.formats.html import decode_page
-from tsheg.formats.readers.record import Record, UnreadableFile, too_large
-from tsheg.formats.streams import text_stream
+from tsheg.formats.damage import Damage
+from tsheg.formats.decoding import decode, is_binary
+from tsheg.formats.readers.cut_pages import without_cut_end
+from tsheg.formats.readers.record import Record, too_large
+from tsheg.formats.readers.responses import HEAD_END, LONGEST_HEAD, Response, parse_head
+from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
 
-_CONTENT_RECORDS = (WarcRecordType.response, WarcRecordType.resource, WarcRecordType.conversion)
+RECORD_START = re.compile(rb"WARC/\d\.\d+\r?\n(?=[A-Za-z-]{1,40}:)")
+_AFTER_BLOCK = re.compile(rb"\s*(?:WARC/\d|W?A?R?C?/?\Z)")
+_TRAILER = b"\r\n\r\n"
+_CONTENT_RECORDS = ("response", "resource", "conversion", "continuation")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w:.-]+)""")
+# Browsertrix saves each page's whole text, menus and all, as urn:text:URL. wget saves its log.
+_CRAWLERS_OWN = re.compile(r"urn:(?:text|textFinal|pageinfo|thumbnail|view|fullPage\w*):|metadata://")
+_USUAL_HEAD, _LOOK_AHEAD = 4096, 64
 
 
-def read_text(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
-    text = text_stream(stream, "surrogateescape")
-    pieces, size = [], 0
+@dataclass(frozen=True)
+class _Entry:
+    headers: HeaderMap
+    block: bytes
+    problem: str | None = None
+
+
+def read_warc(stream: Stream, settings: InputSettings) -> Iterator[Record]:
+    limit = settings.max_record_bytes
+    for position, entry in enumerate(_entries(stream, limit), start=1):
+        if entry.problem or entry.headers.get("WARC-Type") in _CONTENT_RECORDS:
+            for record in _records(entry, position, limit):
+                record.source_id = entry.headers.get("WARC-Record-ID")
+                record.url = (entry.headers.get("WARC-Target-URI") or "").strip("<>") or None
+                yield record
+
+
+def _entries(stream: Stream, limit: int) -> Iterator[_Entry]:
+    for number in itertools.count(1):
+        stray = stream.skip_to(RECORD_START, keep=limit).strip(b"\0\r\n\t ")
+        if not stream.peek(1):
+            if stray and not stream.cut:
+                is_cut = stray[:5] == b"WARC/"[: len(stray)]
+                raise Damage("truncated" if is_cut else "corrupt", "its last bytes are no WARC record", _shown(stray))
+            if not stream.resume():
+                return
+        elif stray:
+            yield _Entry(HeaderMap(), stray, "these bytes lie between records")
+        elif entry := _next_entry(stream, limit, number):
+            yield entry
+
+
+def _next_entry(stream: Stream, limit: int, number: int) -> _Entry | None:
+    """None if the record ends in damage, with which it is then listed."""
+    headers = _read_head(stream)
+    declared = (headers.get("Content-Length") or "").strip()
+    length = int(declared) if declared.isdecimal() and len(declared) < 20 else None
+    if length is not None and length <= limit and _ends_after(stream, length):
+        block = stream.read(length)
+        is_last = not stream.peek(_LOOK_AHEAD).strip()
+        if not (is_last and stream.cut and stream.cut.garbles):
+            return _Entry(headers, block)
+    else:
+        block = stream.skip_to(RECORD_START, keep=limit + 1)
+        is_last = not stream.peek(1)
+        if len(block) > limit:
+            return _Entry(headers, block)
+    if not is_last:
+        is_content = headers.get("WARC-Type", "response") in _CONTENT_RECORDS
+        problem = (
+            f"its Content-Length is {declared or 'missing'}, but the next record begins after {len(block):,} bytes"
+        )
+        return _Entry(headers, block, problem if is_content else None)
+    if not stream.cut:
+        reason = "corrupt" if length is not None and len(block) > length else "truncated"
+        raise Damage(reason, f"record {number}, the last, does not have the length that it declares", _shown(block))
+    stream.cut.text = _shown(block)
+    return None
+
+
+def _read_head(stream: Stream) -> HeaderMap:
+    """A head that a crash cut ends where the next record begins."""
+    head = stream.peek(_USUAL_HEAD)
+    if not HEAD_END.search(head) and not RECORD_START.search(head, 1):
+        head = stream.peek(LONGEST_HEAD)
+    gap = HEAD_END.search(head)
+    end = gap.end() if gap else len(head)
+    following = RECORD_START.search(head, 1, end)
     try:
-        while size <= settings.max_record_bytes and (piece := text.read(1024)):
-            pieces.append(piece)
-            size += len(piece)
-    finally:
-        # Also after a read error: what was readable is kept.
-        if pieces:
-            yield Record(1, "".join(pieces))
-    if size > settings.max_record_bytes:
-        raise _file_too_large(settings)
+        return parse_head(stream.read(following.start() if following else end).rstrip())
+    except Damage:
+        return HeaderMap()
 
 
-def _file_too_large(settings: InputSettings) -> UnreadableFile:
-    return UnreadableFile("too_large", f"it is one record, over input.max_record_bytes ({settings.max_record_bytes:,})")
+def _ends_after(stream: Stream, length: int) -> bool:
+    """Whether the next record, or the end of the file, follows a block of `length` bytes."""
+    if length and not stream.peek(1, start=length - 1):
+        return False
+    after = stream.peek(_LOOK_AHEAD, start=length)
+    if _AFTER_BLOCK.match(after):
+        return True
+    # Stray bytes may follow a sound record.
+    return after.startswith(_TRAILER) and not RECORD_START.search(stream.peek(length))
 
 
-def read_html(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
-    content = stream.read(settings.max_record_bytes + 1)
-    if len(content) > settings.max_record_bytes:
-        yield too_large(1, settings.max_record_bytes)
-        raise _file_too_large(settings)
-    yield Record(1, decode_page(content), is_html=True)
+def _shown(block: bytes) -> str:
+    """The text of a bad record, without the HTTP headers and their cookies."""
+    if block.startswith((b"HTTP/", b"GET ", b"POST ", b"WARC/")):
+        block = b"".join(HEAD_END.split(block, maxsplit=1)[1:])
+    return "" if is_binary(block) else block.decode("utf-8", "replace")
 
 
-class _Watched:
-    """fastwarc ends quietly at a cut header, so the stream's last bytes must be seen."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.head, self.tail = stream, b"", b""
-
-    def read(self, size: int = -1) -> bytes:
-        # One step of decompression at a time, so that a cut loses nothing before it.
-        content = getattr(self._stream, "read1", self._stream.read)(size)
-        self.head, self.tail = self.head or content[:4], (self.tail + content[-4:])[-4:]
-        return content
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("read"):
-            raise AttributeError(name)
-        return getattr(self._stream, name)
-
-
-def read_warc(stream: IO[bytes], settings: InputSettings) -> Iterator[Record]:
-    watched = _Watched(stream)
-    for position, entry in enumerate(ArchiveIterator(watched, parse_http=False, fsspec_args=False), start=1):  # type: ignore[arg-type]
-        if "Content-Length" not in entry.headers:
-            raise UnreadableFile("truncated", f"record {position} has no length")
-        if entry.record_type in _CONTENT_RECORDS:
-            record = _payload(entry, position, settings.max_record_bytes)
-            record.source_id = entry.record_id
-            record.url = (entry.headers.get("WARC-Target-URI") or "").strip("<>") or None
-            yield record
-    if watched.head.startswith(b"WARC") and not watched.tail.endswith((b"\r\n\r\n", b"\n\n")):
-        raise UnreadableFile("truncated", "the file ends inside a record")
-
-
-def _payload(entry: WarcRecord, position: int, limit: int) -> Record:
-    if entry.content_length > limit:
-        return too_large(position, limit)
-    # Reading the block first tells a cut archive from a bad response, and leaves the stream at the next record.
-    block = entry.reader.read()
-    if len(block) < entry.content_length:
-        raise UnreadableFile("truncated", f"the file ends inside record {position}")
-    entry.set_bytes_content(block)
-    media_type, charset = entry.headers.get("Content-Type") or "", None
+def _records(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
+    if entry.problem:
+        yield Record(position, _shown(entry.block), reason="invalid_record", detail=entry.problem)
+        return
+    if _CRAWLERS_OWN.match((entry.headers.get("WARC-Target-URI") or "").lstrip("<")):
+        yield Record(position, _shown(entry.block), reason="not_text", detail="the crawler's own notes on a page")
+        return
     try:
-        if entry.is_http:
-            entry.parse_http(auto_decode="all", quirks_mode=True)
-            media_type, charset = entry.http_content_type or "", entry.http_charset
-            if (status := entry.http_headers.status_code or 0) // 100 != 2:  # type: ignore[union-attr]
-                return Record(position, reason="http_status", detail=f"status {status}")
-        media_type = media_type.partition(";")[0].strip().lower()
-        if media_type not in (*_PAGE_TYPES, "text/plain"):
-            return Record(position, reason="not_text", detail=media_type)
-        content = entry.reader.read(limit + 1)
-    except OSError as error:
-        # Some crawlers save the decoded page under the headers of the encoded one.
-        if (body := block.partition(b"\r\n\r\n")[2]).lstrip().startswith(b"<"):
-            return Record(position, decode_page(body, charset), is_html=True)
-        return Record(position, reason="invalid_record", detail=str(error))
-    if len(content) > limit:
-        return too_large(position, limit)
-    charset = charset or ("utf-8" if entry.record_type == WarcRecordType.conversion else None)
-    return Record(position, decode_page(content, charset), is_html=media_type in _PAGE_TYPES)
+        yield from _page(entry, position, limit)
+    except Damage as damage:
+        yield Record(position, damage.text, reason=damage.reason, detail=damage.detail)
+
+
+def _page(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
+    """Raises `Damage` for a record that holds no page."""
+    kind = entry.headers.get("WARC-Type")
+    if kind == "continuation":
+        raise Damage("truncated", "a later segment of a page", _shown(entry.block))
+    response = Response.parse(entry.block) if kind != "conversion" else None
+    if response and response.status // 100 != 2:
+        raise Damage("http_status", f"status {response.status}")
+    content_type = ((response.headers if response else entry.headers).get("Content-Type") or "").lower()
+    media_type = content_type.partition(";")[0].strip()
+    if media_type not in (*_PAGE_TYPES, "text/plain"):
+        raise Damage("not_text", media_type)
+    content, damage = response.content(limit) if response else (entry.block, None)
+    if max(len(content), len(entry.block)) > limit:
+        yield too_large(position, limit)
+        return
+    if (damage and (damage.garbles or not content)) or is_binary(content):
+        raise Damage("invalid_record", damage.detail if damage else "its body is not text", _shown(content))
+
+    charset = _CHARSET.search(content_type)
+    page = Record(position, decode(content, charset and charset[1]), is_html=media_type in _PAGE_TYPES)
+    missing = response and response.missing_part()
+    if missing == "start":
+        raise Damage("truncated", "the response is a range without the start of the page", page.text)
+    cause = damage.detail if damage else "the response is incomplete" if missing else _cut_by_crawler(entry.headers)
+    yield from without_cut_end(page, cause) if cause else [page]
+
+
+def _cut_by_crawler(headers: HeaderMap) -> str | None:
+    if (why := headers.get("WARC-Truncated")) is not None:
+        return f"the crawler cut it short ({why})"
+    return "the first segment of a page" if "WARC-Segment-Number" in headers else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tsheg.errors import TshegError
 from tsheg.formats.lines import text_lines
-from tsheg.formats.streams import plain_suffix
+from tsheg.formats.opening import plain_suffix
 
 Span = tuple[int, int]
 LIGHT_NOUN = "light"

@@ -1,0 +1,13 @@
+"""What is wrong with a file, as opposed to one of its records."""
+
+
+class Damage(Exception):
+    """Some of a file cannot be read. The records that can be read stand."""
+
+    def __init__(self, reason: str, detail: str, text: str = "", garbles: bool = False) -> None:
+        super().__init__(detail)
+        self.reason, self.detail = reason, detail
+        self.text = text
+        """What there is of the record that the damage cut."""
+        self.garbles = garbles
+        """Whether the last bytes before the damage may be wrong."""

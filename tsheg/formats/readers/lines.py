@@ -1,0 +1,44 @@
+"""The numbered lines of a file whose records are lines."""
+
+from collections.abc import Iterator
+
+from tsheg.formats.decoding import text_stream
+from tsheg.formats.streams import Stream
+
+NumberedLine = tuple[int, str]
+_LINE_ENDS = ("\n", "\r")
+
+
+class OverlongLine(str):
+    """The start of a line whose rest was skipped."""
+
+
+def has_ended(line: str) -> bool:
+    return line.endswith(_LINE_ENDS)
+
+
+def line_pieces(stream: Stream, longest: int) -> Iterator[NumberedLine]:
+    """A line of over `longest` characters comes in pieces. One that damage cut is listed with the damage."""
+    text, number = text_stream(stream), 1
+    while True:
+        while piece := text.readline(longest):
+            if has_ended(piece):
+                yield number, piece
+                number += 1
+            elif stream.cut and len(piece) < longest:
+                stream.cut.text = piece
+            else:
+                yield number, piece
+        if not stream.resume():
+            return
+
+
+def bounded_lines(stream: Stream, limit: int) -> Iterator[NumberedLine]:
+    """Whole lines, or an `OverlongLine` for one of over `limit` characters."""
+    overlong = 0
+    for number, piece in line_pieces(stream, limit + 1):
+        if number == overlong:
+            continue
+        if len(piece) > limit:
+            overlong, piece = number, OverlongLine(piece[:1000])
+        yield number, piece

@@ -1,0 +1,102 @@
+"""Plain text of any size: one document, a document in each block between blank lines, or one on each line."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from tsheg.formats.decoding import opening_text
+from tsheg.formats.readers.delimited import read_delimited
+from tsheg.formats.readers.lines import NumberedLine, has_ended, line_pieces
+from tsheg.formats.readers.record import Record
+from tsheg.formats.readers.table_shape import is_tabbed_table
+from tsheg.formats.readers.text_layout import Blocks, judge_blocks
+from tsheg.formats.streams import Stream
+from tsheg.settings import InputSettings
+
+_SAMPLE_BLOCKS, _SAMPLE_CHARACTERS = 200, 2 << 20
+_TABLE_SAMPLE_BYTES, _TABLE_SAMPLE_LINES = 1 << 20, 200
+_PIECE_CHARACTERS = 1 << 18
+# From the best place to cut a long text to the worst.
+_SEAMS = ("\n\n", "\n\r\n", "།\n", "།\r\n", ".\n", ".\r\n", "རེད། ", "ོ། །", "\n", "\r", "། ", ". ", " ", "་")
+
+
+def read_text(stream: Stream, settings: InputSettings) -> Iterator[Record]:
+    if settings.text_record in (None, "line") and _is_table(stream, settings):
+        layout, records = "row", read_delimited(stream, settings)
+    else:
+        layout, records = _read_prose(stream, settings)
+    for first in itertools.islice(records, 1):
+        first.text_layout = layout
+        yield first
+    yield from records
+
+
+def _is_table(stream: Stream, settings: InputSettings) -> bool:
+    if b"\t" not in stream.peek(_TABLE_SAMPLE_BYTES):
+        return False
+    lines = opening_text(stream, _TABLE_SAMPLE_BYTES).replace("\r", "\n").split("\n")
+    return is_tabbed_table(list(filter(None, lines))[:_TABLE_SAMPLE_LINES], settings.text_field)
+
+
+def _read_prose(stream: Stream, settings: InputSettings) -> tuple[str, Iterator[Record]]:
+    # A character has up to four bytes, and a piece up to twice the usual length.
+    piece_length = max(1, min(_PIECE_CHARACTERS, settings.max_record_bytes // 8))
+    lines = line_pieces(stream, piece_length)
+    sample = _sample(lines)
+    has_gaps = any(map(_is_blank, sample))
+    blocks = judge_blocks("".join(line for _, line in sample)) if has_gaps else Blocks(are_documents=False)
+    layout = settings.text_record or ("block" if blocks.are_documents else "file")
+    records = (
+        Record(position, text, lines_are_sentences=blocks.lines_are_sentences and layout == "block")
+        for document in _documents(itertools.chain(sample, lines), layout)
+        for position, text in _pieces(document, settings.max_record_bytes, piece_length)
+        if text.strip()
+    )
+    return layout, records
+
+
+def _sample(lines: Iterator[NumberedLine]) -> list[NumberedLine]:
+    sample: list[NumberedLine] = []
+    size = blank_lines = 0
+    while size < _SAMPLE_CHARACTERS and blank_lines < _SAMPLE_BLOCKS and (numbered := next(lines, None)):
+        sample.append(numbered)
+        size += len(numbered[1])
+        blank_lines += numbered[1].isspace()
+    return sample
+
+
+def _documents(lines: Iterator[NumberedLine], layout: str) -> Iterable[Iterator[NumberedLine]]:
+    if layout == "file":
+        return [lines]
+    if layout == "line":
+        return (pieces for _, pieces in itertools.groupby(lines, key=lambda numbered: numbered[0]))
+    return (block for is_gap, block in itertools.groupby(lines, key=_is_blank) if not is_gap)
+
+
+def _is_blank(numbered: NumberedLine) -> bool:
+    return numbered[1].isspace() and has_ended(numbered[1])
+
+
+def _pieces(document: Iterator[NumberedLine], limit: int, length: int) -> Iterator[NumberedLine]:
+    """The whole document with its first line's number. One of over `limit` bytes comes in pieces of about `length`."""
+    held: list[str] = []
+    position = size = 0
+    for number, line in document:
+        position = position or number
+        held.append(line)
+        size += len(line.encode("utf-8", "replace"))
+        if size > limit:
+            text, start = "".join(held), 0
+            # What stays is at least a piece long, so the last one is never a scrap.
+            while len(text) - start > 2 * length:
+                end = _seam(text, start + length // 2, start + length)
+                yield position, text[start:end]
+                position += text.count("\n", start, end)
+                start = end
+            held = [text[start:]]
+            size, limit = len(held[0].encode("utf-8", "replace")), 8 * length
+    yield position, "".join(held)
+
+
+def _seam(text: str, earliest: int, latest: int) -> int:
+    ends = (found + len(seam) for seam in _SEAMS if (found := text.rfind(seam, earliest, latest)) >= 0)
+    return next(ends, latest)
