@@ -5,6 +5,9 @@ import gc
 import logging
 import os
 import platform
+import signal
+import sys
+import threading
 import warnings
 
 from tsheg.formats.urls import redact
@@ -32,6 +35,19 @@ def set_up_logging() -> None:
         warnings.simplefilter("ignore")
         os.environ.setdefault("PYTHONWARNINGS", "ignore")
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+
+def keep_interrupts() -> None:
+    """Python drops an exception that is raised in a `__del__`, and Ctrl-C may land there."""
+    report = sys.unraisablehook
+
+    def interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+        else:
+            report(lost)
+
+    sys.unraisablehook = interrupt_again
 
 
 def tune_process() -> None:

@@ -41,9 +41,10 @@ ATOM = (
         ("a.rss", RSS.replace("&amp;", "&")),
         ("a.xml", RSS.replace('"1.0"?', '"1.0" encoding="gb2312"?').encode("gb18030")),
         ("a.xml", RSS.encode("utf-16")),
+        ("a.rss", RSS.replace("ག…", "&#55357;&#56832;&#99999999;")),
         ("feed", ATOM),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_feed_gives_its_entries(tmp_path, name, content):
     found = [(tidy(each.text), each.title, each.url, each.date, each.reason) for each in read(tmp_path, name, content)]
@@ -84,3 +85,17 @@ def test_a_word_document_gives_all_its_text_once(tmp_path):
     document.save(sink)
     (record,) = read(tmp_path, "a.docx", sink.getvalue())
     assert tidy(record.text).split("\n") == ["ཀ", "ཁ་ག", "ང", "ཅ", "ཆ་ཇ", "ཉ"]
+
+
+def test_a_teaser_with_long_markup_does_not_beat_the_article(tmp_path):
+    teaser = f"<description>{escape('<img src=' + 'a' * 9000 + '>')}ག…</description>"
+    records = read(
+        tmp_path, "a.rss", f"<rss><channel><item>{teaser}<fulltext>{story(0)}</fulltext></item></channel></rss>"
+    )
+    assert kept(records) == [story(0)]
+
+
+def test_a_feeds_entities_are_not_expanded_without_bound(tmp_path):
+    declared = RSS.replace("\n<rss", f'\n<!DOCTYPE rss [\n<!ENTITY a "{"a" * 10_000}">\n]>\n<rss')
+    records = read(tmp_path, "a.rss", declared.replace("ཀ &amp; ཁ", "&a;" * 100))
+    assert list(map(tidy, kept(records))) == list(map(story, range(3))) and len(records[0].title) < 1000

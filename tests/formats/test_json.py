@@ -5,7 +5,7 @@ import zlib
 import pytest
 from support import faults, kept, read, story
 
-from tsheg.formats.readers import json_records
+from tsheg.formats.readers import json_containers
 
 ROWS = [{"id": seed, "text": story(seed), "tags": [{"name": "a"}]} for seed in range(30)]
 TEXTS = [row["text"] for row in ROWS]
@@ -60,6 +60,33 @@ def test_every_line_before_damage_in_gzip_is_read_and_every_member_after_it(tmp_
 @pytest.mark.parametrize("count", [3, 3000])
 def test_keyed_records_with_an_unknown_text_field_are_each_looked_at_once(tmp_path, monkeypatch, count):
     looks = []
-    monkeypatch.setattr(json_records, "plain_name", lambda name: looks.append(name) or name)
+    monkeypatch.setattr(json_containers, "plain_name", lambda name: looks.append(name) or name)
     *records, problem = read(tmp_path, "a.json", json.dumps({f"k{n}": {"story": "ཀ"} for n in range(count)}))
     assert len(records) == count and problem.detail.endswith("--text-field from: story") and len(looks) < 5 * count
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps({"content": "ok", "data": ROWS}),
+        "\n".join([json.dumps({"text": "ok", "results": ROWS[:9]}), json.dumps({"results": ROWS[9:]})]),
+        json.dumps({f"https://a.example/{number}": text for number, text in enumerate(TEXTS)}),
+        "\n".join(map(json.dumps, TEXTS)),
+        "{\n" + "\n".join(map(json.dumps, ROWS)),
+        "\n".join(json.dumps({"article": {"body": text}, "image": {"text": "a caption"}}) for text in TEXTS),
+    ],
+    ids=range(6),
+)
+def test_the_records_are_found(tmp_path, content):
+    assert [text for text in kept(read(tmp_path, "a.json", content)) if text != "ok"] == TEXTS
+
+
+def test_no_member_of_a_long_keyed_file_is_left_over(tmp_path):
+    texts = [f"ཀ {number}" for number in range(1005)]
+    assert kept(read(tmp_path, "a.json", json.dumps(dict(enumerate(texts))))) == texts
+
+
+def test_a_broken_record_among_indented_ones_costs_itself(tmp_path):
+    content = "\n".join(json.dumps({"author": {"name": "a"}} | row, indent=2, ensure_ascii=False) for row in ROWS)
+    records = read(tmp_path, "a.json", content.replace(TEXTS[2][:40], TEXTS[2][:40] + '"'))
+    assert kept(records) == TEXTS[:2] + TEXTS[3:] and faults(records) == [("document", "invalid_json")]

@@ -74,7 +74,15 @@ FILES = {
     "pages.jsonl": json.dumps({"results": ROWS[:1]}) + "\n" + json.dumps({"results": ROWS[1:]}),
     "split.json": json.dumps({"columns": list(ROWS[0]), "data": [list(row.values()) for row in ROWS]}),
     "lists.json": json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),
-    "gb18030.csv": delimited(",").encode("gb18030"),
+    "csv.txt": delimited(","),
+    "why?.csv": delimited(","),
+    "mac.csv": delimited(",").replace("\r\n", "\r"),
+    "api-pages.jsonl": json.dumps({"content": ROWS[:1]}) + "\n" + json.dumps({"content": ROWS[1:]}),
+    "keyed-twice.json": json.dumps({"articles": {"a": {"b": ROWS[0]}, "c": {"d": ROWS[1], "e": ROWS[2]}}}),
+    "blocks.jsonl": "".join(
+        json.dumps(row | {"text": [{"type": "p", "text": line} for line in row["text"].split("\n")]}) + "\n"
+        for row in ROWS
+    ),
 }
 
 
@@ -240,9 +248,38 @@ def test_one_bad_byte_costs_only_itself(tmp_path, name):
         ("font.woff2", b"a"),
         ("thumb.php?id=7", b"\xff\xd8\xff\xe0"),
         ("css?family=Sans", b"@font-face { }"),
+        ("manifest.json", b'{"name": "a", "short_name": "a", "icons": []}'),
+        ("cookies.txt", b"# Netscape HTTP Cookie File\n"),
         ("sitemap.xml", b'<?xml version="1.0"?>\n<urlset xmlns="x">'),
         ("pages.jsonl", b'{"format":"json-pages-1.0","id":"pages"}\n{"text":"menu"}'),
     ],
 )
 def test_a_sites_assets_are_listed_as_no_text(tmp_path, name, content):
     assert [(record.unit, record.reason) for record in read(tmp_path, name, content)] == [("file", "not_text")]
+
+
+@pytest.mark.parametrize(("text", "codec"), [(story(0), "gb18030"), ("It costs £3bn. " * 9, "cp1252")], ids=range(2))
+def test_text_in_an_unlabelled_legacy_encoding_is_refused_with_the_cause(tmp_path, text, codec):
+    problem = read(tmp_path, "a.txt", text.encode(codec))[-1]
+    assert (problem.unit, problem.reason) == ("file", "invalid_encoding") and "save it as UTF-8" in problem.detail
+
+
+def test_a_page_named_like_a_script_is_read(tmp_path):
+    assert read(tmp_path, "Node.js", page(story(0)))[0].is_html
+
+
+def test_a_page_under_a_servers_warning_is_read(tmp_path):
+    assert read(tmp_path, "a.php?id=1", "<br />\n<b>Warning</b>: a\n" + page(story(0)))[0].is_html
+
+
+def test_a_saved_page_that_ends_inside_a_paragraph_loses_that_paragraph(tmp_path):
+    whole, rest = read(tmp_path, "a.html", page(story(0))[:-150])
+    assert extract_article(whole.text).text == story(0).rpartition("\n")[0]
+    assert (rest.unit, rest.reason) == ("paragraph", "truncated")
+    without_end_tags = "<!doctype html><title>a</title><p>" + story(0).replace("\n", "<p>")
+    assert [record.text for record in read(tmp_path, "a.html", without_end_tags)] == [without_end_tags]
+
+
+def test_a_parsers_own_exception_costs_only_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("feedparser.parse", lambda *_, **__: [][0])
+    assert [(r.unit, r.reason) for r in read(tmp_path, "a.rss", "<rss></rss>")] == [("file", "corrupt")]

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import faults, kept, read_path, story, zipped
 
+from tsheg.errors import TshegError
 from tsheg.formats.listing import list_inputs
 
 TEXTS = list(map(story, range(40)))
@@ -86,3 +87,9 @@ def test_an_object_that_google_unpacks_as_it_serves_it_is_whole(server, monkeypa
     files[f"/download/storage/v1/b/b/o/{name}"] = packed, {"Content-Encoding": "gzip"}
     records = read_path(f"gs://b/{name}")
     assert kept(records) == TEXTS and not faults(records)
+
+
+def test_a_web_servers_refusal_is_given_with_its_status(server):
+    with pytest.raises(TshegError, match=r"/gone: cannot be listed \(404") as refusal:
+        list_inputs([f"{server[0]}/gone?hunter2"])
+    assert "hunter2" not in str(refusal.value)

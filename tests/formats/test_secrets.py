@@ -6,12 +6,26 @@ from support import NO_MWES, all_rows, build, story, write_jsonl
 from tsheg.formats.urls import redact, redact_record, redact_secrets
 
 SECRET = "hunter2hunter2hunter2"
-NAMES = ["api-key", "key", "auth", "passwd", "PHPSESSID", "access_token", "X-Amz-Signature", "app_key", "pass", "sid"]
+NAMES = [
+    "api-key",
+    "key",
+    "auth",
+    "passwd",
+    "PHPSESSID",
+    "access_token",
+    "X-Amz-Signature",
+    "app_key",
+    "pass",
+    "sid",
+    "user[password]",
+    "loginPwd",
+]
 
 
 def test_an_input_url_loses_its_user_and_query():
     assert redact("at https://me:p@ss@host/a.gz?X-Amz-Signature=abc now") == "at https://host/a.gz now"
     assert redact("https://u:p@ss/w@h/x?a=b'c&sig=S") == "https://h/x"
+    assert redact("http://h/a?abc s3://b/a?.txt") == "http://h/a s3://b/a?.txt"
     assert redact("s3://key:se/cret@bucket/a") == "s3://bucket/a"
 
 
@@ -20,6 +34,9 @@ def test_an_input_url_loses_its_user_and_query():
     [
         *((f"http://h/?id=7&{name}=%s&p=2", f"http://h/?id=7&{name}=&p=2") for name in NAMES),
         ("http://h/a.jsp;jsessionid=%s?id=7", "http://h/a.jsp;jsessionid=?id=7"),
+        ("//bob:%s@h/(S(hunter2hunter2hunter2))/a", "//h/()/a"),
+        ("?next=https%%3A%%2F%%2Fbob%%3A%s%%40h", "?next=https%3A%2F%2Fh"),
+        ('{"Cookie": ["a=%s"], "X-Auth": "b"}', '{"Cookie": [], "X-Auth": ""}'),
         ("mirror/page.php@token=%s", "mirror/page.php@token="),
         ("http://h/?next=%%2Fa%%3Ftoken%%3D%s", "http://h/?next=%2Fa%3Ftoken%3D"),
         ('"https:\\/\\/bob:%s@h\\/a"', '"https:\\/\\/h\\/a"'),
@@ -39,6 +56,7 @@ def test_a_secret_goes_and_the_rest_stays(written, kept):
         "https://h/@someone?author=a&keyword=b&sid=12&passage=3&monkey=1",
         "http://a.example ཡིག་སྒམ། me@a.example",
         "http://a.example།ཡིག་སྒམ་me@a.example",
+        "http://a.example,mail:me@a.example",
         "The key=value form",
     ],
 )

@@ -67,9 +67,8 @@ def test_stray_quotes_on_every_row_do_not_reread_the_file(tmp_path, monkeypatch)
 
 
 def test_an_unknown_header_is_named_and_not_read_as_a_row(tmp_path):
-    for header in ("id,story", "ཨང་།,ནང་དོན།"):
-        problem = read(tmp_path, "a.csv", f"{header}\n1,{A}\n2,{B}\n")[-1]
-        assert problem.unit == "file" and problem.detail.endswith(header.replace(",", ", "))
+    problem = read(tmp_path, "a.csv", f"id,story\n1,{A}\n2,{B}\n")[-1]
+    assert problem.unit == "file" and problem.detail.endswith("--text-field from: id, story")
 
 
 @pytest.mark.parametrize(
@@ -122,3 +121,32 @@ def test_a_damaged_row_group_costs_its_rows(tmp_path):
     records = read(tmp_path, "a.parquet", content)
     assert kept(records) == texts[:3] + texts[6:] and faults(records) == [("file", "corrupt")]
     assert records[-1].position == 9
+
+
+PROSE = [
+    "Well, it rained, and the road closed.",
+    "No bus ran.",
+    "Later, the sun came out over the hills.",
+    "So it ended.",
+]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("text\turl\tnote\n" + "".join(f"{text}\thttps://a.example\n" for text in (A, B, C)), [A, B, C]),
+        ("label\ttext\tdate\n" + "".join(f"news\t{text}\n" for text in (A, B, C)), [A, B, C]),
+        ("id,text\n" + f"1,{A}\n" * 300 + f'vot,"{B}"\nབོད།,{C}\n', [A] * 300 + [B, C]),
+        ("\n".join(PROSE), PROSE),
+        ("".join(f"{number};{line}\n" for number, line in enumerate(PROSE)), PROSE),
+        ("".join(f"{number},{line}\n" for number, line in enumerate(PROSE)), PROSE),
+        (f'"{A}\n{B}"\tnews\n{C}\tsport\n', [f"{A}\n{B}", C]),
+        (f"ཀ།\tཁ་ག\nང།\t{A}\nཅ།\t{B}\n", ["ཁ་ག", A, B]),
+        (f'"id"\t"text"\n"1"\t7\t"{A}"\n"2"\t8\t"{B}"\n', [A, B]),
+        (f"\ufeffid,text\n1,{A}\n\ufeffid,text\n2,{B}\n", [A, B]),
+    ],
+    ids=range(10),
+)
+def test_each_row_gives_its_whole_text_and_no_other(tmp_path, content, texts):
+    records = read(tmp_path, "a.csv", content)
+    assert kept(records) == texts and not faults(records)

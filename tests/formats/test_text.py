@@ -16,7 +16,7 @@ def tidied(records):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r\r\n", "\r"])
-@pytest.mark.parametrize("count", [3, 12])
+@pytest.mark.parametrize("count", [5, 12])
 def test_blank_lines_between_documents(tmp_path, line_end, count):
     records = read(tmp_path, "bo.txt", "\n\n".join(STORIES[:count]).replace("\n", line_end))
     assert tidied(records) == STORIES[:count] and [record.position for record in records[:3]] == [1, 5, 9]
@@ -33,6 +33,7 @@ def test_a_sentence_on_each_line(tmp_path):
     "text",
     [
         ARTICLE,
+        "\n\n".join(STORIES[:3]),
         ARTICLE.replace("\n", "\n\n"),
         ARTICLE.replace("\n", "\r\n\r\n"),
         "\n\n".join(["ཁ་བྱང་།", *STORIES[:3]]),
@@ -44,7 +45,7 @@ def test_a_sentence_on_each_line(tmp_path):
         "\n".join(f"དྲི་བ:\t{line}" for line in ARTICLE.split("\n")),
         VERSE.replace("། །\nཆ", "། །\tཆ").replace("། །\nཕ", "། །\tཕ"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_an_article_stays_one_document(tmp_path, text):
     (record,) = read(tmp_path, "a.txt", text)
@@ -58,7 +59,9 @@ def test_the_user_settles_what_a_record_is(tmp_path, layout, count):
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
-@pytest.mark.parametrize("row", ["ཆབ་སྲིད།\t{text}", "{number}\t{text}", "{text}\tnews", "a{number}\tsport\t{text}"])
+@pytest.mark.parametrize(
+    "row", ["ཆབ་སྲིད།\t{text}", "article\t{text}", "{number}\t{text}", "{text}\tnews", "a{number}\tsport\t{text}"]
+)
 def test_a_tabbed_record_on_each_line(tmp_path, name, row):
     texts = [story(seed, 1, 1) for seed in range(5)]
     content = "".join(row.format(number=number, text=text) + "\n" for number, text in enumerate(texts))
@@ -96,7 +99,14 @@ def test_binary_content_is_not_taken_for_text(tmp_path):
             "ཀ\n<Tibet: A Future Vision> <A Long Road> <Time> <ཁ་ག>",
         ),
         ("ཀ\nཁ\n<div>ག</div>\nང\nཅ", "ཀ\nཁ\nག\nང\nཅ"),
-        ("<div>ཀ་རེད།\nཁ་\n<i>ག</i></div><p>a\nb.\nc</p><pre>d\ne</pre>", "ཀ་རེད།\nཁ་ ག\na b. c\nd\ne"),
+        ("<div>ཀ་རེད།\nཁ་\n<i>ག</i></div><p>a\nb.\nc</p><pre>d\ne</pre>", "ཀ་རེད།\nཁ་ག\na b. c\nd\ne"),
+        (
+            "<Tibet: A Vision, ISBN=12> if x<y and z = 3 then w>2",
+            "<Tibet: A Vision, ISBN=12> if x<y and z = 3 then w>2",
+        ),
+        ('<table border><div itemscope class="a">a<\\/div>', "a"),
+        ("a&lt;br&gt;b&amp;nbsp;c", "a\nb c"),
+        ('ihn.\\n"Wir', 'ihn.\n"Wir'),
         ("<p>ཀ\nཁ", "ཀ\nཁ"),
         ("<section>a</section><section>b</section><tr><td>c</td><td>d</td></tr>", "a\nb\nc d"),
         ("&lt;p&gt;a &amp;amp; b&lt;/p&gt;", "a & b"),

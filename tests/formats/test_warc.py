@@ -61,6 +61,7 @@ def test_warc_and_wet(tmp_path):
         ("Content-Encoding: zstd", zstandard.compress(BODY)),
         ("Content-Encoding: gzip", BODY),
         ("Content-Encoding: UTF-8", BODY),
+        ("Content-Type: text/html, text/html", chunked(BODY)),
         ("Transfer-Encoding: chunked", BODY),
         ("Transfer-Encoding: chunked", chunked(BODY)),
         ("Transfer-Encoding: chunked\r\nContent-Encoding: gzip", gzip.compress(BODY)),
@@ -141,8 +142,9 @@ CUT = BODY[: BODY.index(story(0).split("\n")[2].encode()) + 400]
         response(CUT, headers=f"Content-Length: {len(BODY)}"),
         response(chunked(CUT)[:-20], headers="Transfer-Encoding: chunked"),
         response(gzip.compress(CUT)[:-12], headers="Content-Encoding: gzip"),
+        response(CUT),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_cut_page_keeps_its_whole_paragraphs_and_lists_the_rest(tmp_path, entry):
     whole, rest = read(tmp_path, "a.warc", entry)
@@ -161,3 +163,16 @@ def test_browsertrixs_text_with_menus_does_not_compete_with_the_page(tmp_path):
     copy = warc("resource", f"མདུན་ངོས།\n{story(0)}".encode(), "text/plain", url="urn:text:https://a.example/1")
     records = read(tmp_path, "a.warc", copy + ENTRIES[0])
     assert kept(records) == PAGES[:1] and faults(records) == [("document", "not_text")]
+
+
+@pytest.mark.parametrize("kind", ["Response", "resp\0nse", ""])
+def test_a_record_of_a_damaged_type_is_read(tmp_path, kind):
+    assert kept(read(tmp_path, "a.warc", ENTRIES[0].replace(b": response", f": {kind}".encode(), 1))) == PAGES[:1]
+
+
+def test_no_cookie_or_command_line_is_listed(tmp_path):
+    request = warc("request", b"POST / HTTP/1.1\r\nCookie: SECRET\r\n\r\npassword=SECRET&user=bob")
+    login = response(BODY, headers="Set-Cookie: SECRET", before="HTTP/1.1 100 Continue\r\n\r\n", off=-30)
+    arguments = warc("resource", b"--password=SECRET", "text/plain", url="metadata://gnu.org/wget_arguments.txt")
+    records = read(tmp_path, "a.warc", arguments + login + ENTRIES[0] + login[30:] + ENTRIES[1] + request[:-9])
+    assert kept(records) == PAGES[:2] and len(faults(records)) == 4 and "SECRET" not in str(records)

@@ -34,7 +34,7 @@ def test_an_export_builds_the_same_documents_even_with_a_stock_sentence(tmp_path
 def test_a_mirror_with_assets_has_status_0_and_the_summary_tells_how_it_was_read(tmp_path):
     mirror = tmp_path / "mirror"
     write_jsonl(mirror / "a.jsonl", [{"text": story(0), "topic": "ཀ", "source": "radio", "views": 3}])
-    (mirror / "a.zip").write_bytes(zipped({"in/a.txt": story(1), "b.txt": "\n\n".join(map(story, range(2, 6)))}))
+    (mirror / "a.zip").write_bytes(zipped({"in/a.txt": story(1), "b.txt": "\n\n".join(map(story, range(2, 8)))}))
     for name, content in {"index.html": page(story(6)), "logo.png": "a", "a.css?v=1": "a"}.items():
         (mirror / name).write_text(content)
     keep = [f"--keep-field={name}" for name in ("topic", "source", "tpoic")]

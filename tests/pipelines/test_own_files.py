@@ -105,3 +105,17 @@ def test_training_replaces_only_an_unchanged_model(tmp_path):
         mine = put(folder / "README.md")
         result = tsheg("train", "words", SAMPLE, "-o", folder, "--overwrite")
         assert result.returncode == 1 and "README.md is not tsheg's" in result.stderr and mine.read_text() == "mine"
+
+
+def test_a_note_in_the_manifest_is_kept(corpus, tmp_path):
+    manifest = shutil.copytree(corpus, tmp_path / "out") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("{", '{"note": "mine",', 1))
+    with pytest.raises(TshegError, match=r"manifest\.json is not tsheg's"):
+        build(SAMPLE, manifest.parent, NO_MWES, overwrite=True)
+
+
+def test_a_part_of_the_crawl_cannot_be_the_output(tmp_path):
+    for name in ("a/sample.jsonl", "b/sample.jsonl"):
+        shutil.copy(SAMPLE, put(tmp_path / name))
+    with pytest.raises(TshegError, match=r"sample\.jsonl would not be read"):
+        build(tmp_path, tmp_path / "b", NO_MWES, overwrite=True)

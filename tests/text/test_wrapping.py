@@ -83,6 +83,22 @@ def test_other_text_is_left_alone(text):
     assert join_wrapped(text) == text
 
 
+def test_hyphens_at_the_ends_of_lines():
+    filler = "and then the long report of the committee went on to name the"
+    ends = [("inter", "national"), ("Ein", "und"), ("well", "known"), ("com", "pany")]
+    text = "The well-known " + "".join(f"{filler[11 * (not n) :]} {a}-\n{b} " for n, (a, b) in enumerate(ends))
+    assert all(
+        f" {word} " in join_wrapped(text + ".") for word in ("international", "Ein- und", "well-known", "company")
+    )
+
+
+def test_thai_is_joined_only_at_a_margin():
+    sentence = "ชาวบ้านช่วยกันซ่อมสะพานไม้ข้ามคลองหลังฝนตกหนักติดต่อกันสามวันจนน้ำท่วมถนนสายหลักของหมู่บ้านและโรงเรียนต้องปิด"
+    assert tidy(join_wrapped("\n".join(folded(sentence * 4, 70)))) == sentence * 4
+    lines = "\n".join(sentence[start:] for start in (0, 7, 14, 7, 18, 14))
+    assert join_wrapped(lines) == lines
+
+
 def test_woodblock_marks_go():
     paragraph = story(3, 1, 12)
     lines = at_syllables(paragraph, 150)

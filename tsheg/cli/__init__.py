@@ -12,7 +12,7 @@ import tsheg
 from tsheg.cli import corpus, evaluate, text, train
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats.urls import redact
-from tsheg.process import is_debugging, set_up_logging, tune_process
+from tsheg.process import is_debugging, keep_interrupts, set_up_logging, tune_process
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _FOR_BEAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -39,6 +39,7 @@ def _root(
 def main() -> None:
     set_up_logging()
     tune_process()
+    keep_interrupts()
     try:
         status = app(prog_name="tsheg", standalone_mode=False) or 0
     except BrokenPipeError:

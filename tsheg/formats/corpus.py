@@ -1,7 +1,7 @@
 """The files of a corpus and their schemas."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -58,9 +58,15 @@ SCHEMAS = {
 }
 
 
-def kept_column(field: str) -> str:
-    """The column in documents/ of an input field that the user keeps."""
-    return f"input_{field}" if field.lower() in DOCUMENTS.names else field
+def kept_columns(fields: Iterable[str]) -> dict[str, str]:
+    """The column in documents/ of each input field that the user keeps. SQL ignores the case of names."""
+    columns: dict[str, str] = {}
+    for field in dict.fromkeys(fields):
+        column = field
+        while column.lower() in [*DOCUMENTS.names, *map(str.lower, columns.values())]:
+            column = f"input_{column}"
+        columns[field] = column
+    return columns
 
 
 def present_files(folder: str) -> set[str]:

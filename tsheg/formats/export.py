@@ -70,14 +70,18 @@ def write_export(pieces: Iterator[str], path: str, overwrite: bool) -> None:
             stream.write(piece.encode())
 
 
+def _is_open_stream(path: str) -> bool:
+    """/dev/stdout, or a link to it, may stand for a plain file that the shell has opened and is appending to."""
+    return path.startswith(_OPEN_STREAMS) or (os.path.islink(path) and os.readlink(path).startswith(_OPEN_STREAMS))
+
+
 @contextmanager
 def _open_target(path: str, overwrite: bool) -> Iterator[IO[bytes]]:
     """A pipe, a device or a link is written through. A file gets its name only when it is whole."""
     is_local = storage.is_local(path)
     if is_local and os.path.isdir(path):
         raise TshegError(f"{path}: is a folder; give the name of a file")
-    # /dev/stdout may stand for a plain file, which the shell has opened and may be appending to.
-    if path.startswith(_OPEN_STREAMS) or (is_local and os.path.exists(path) and not os.path.isfile(path)):
+    if is_local and os.path.exists(path) and (not os.path.isfile(path) or _is_open_stream(path)):
         with open(path, "ab") as stream:
             yield stream
         return

@@ -48,7 +48,9 @@ def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputF
         try:
             found = [file for file in _expand(pattern) if not (output and file.path.startswith(f"{output}/"))]
         except OSError as error:
-            raise TshegError(f"{redact(pattern)}: cannot be listed ({error})") from error
+            raise TshegError(
+                f"{redact(pattern)}: cannot be listed ({redact(str(error.__cause__ or error))})"
+            ) from error
         if not found:
             raise TshegError(f"{redact(pattern)}: no input files there")
         files.update((file.path, file) for file in found)
@@ -74,7 +76,8 @@ def describe_inputs(files: Sequence[InputFile]) -> list[dict]:
 
 def _expand(pattern: str) -> Iterator[InputFile]:
     filesystem, name = storage.locate(pattern)
-    if filesystem.exists(name):
+    # A web server's refusal has a cause, which `exists` would hide.
+    if (storage.is_web(pattern) and "*" not in name) or filesystem.exists(name):
         matches = {name: filesystem.info(name)}
     elif glob.has_magic(name):
         matches = filesystem.glob(name, detail=True)

@@ -29,21 +29,24 @@ _KNOWN = _BLOCKS | _BREAKS | _CELLS | _UNSEEN | _INLINE
 
 _BRACKETED = re.compile(
     r"""<(?:!--|[!?][A-Za-z\[][^<>]*+>"""
-    r"""|(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?)>)""",
+    r"""|(?P<slash>(?:\\?/)?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?)>)""",
     re.ASCII,
 )
-_ATTRIBUTE = re.compile(r"\s[A-Za-z][\w:-]*\s*=", re.ASCII)
-_FLAGS = re.compile(r"(?:[\s/]|async|defer|controls|autoplay|loop|muted|nowrap|noshade|hidden|open|clear)*+")
-_CLOSING_TAG = re.compile(r"</([A-Za-z][\w:-]*+)\s*>", re.ASCII)
+# Attributes without a value are in lower case, and the words of a title are not.
+_ATTRIBUTES = re.compile(r"(?:\s+[a-z][\w:-]*+){0,4}?\s+[A-Za-z][\w:-]*+(?:=|\s*=\s*[\"'])", re.ASCII)
+_FLAGS = re.compile(r"(?:[\s/]|async|defer|controls|autoplay|playsinline|loop|muted|nowrap|noshade|border|class)*+")
+_CLOSING_TAG = re.compile(r"<\\?/([A-Za-z][\w:-]*+)\s*>", re.ASCII)
+_ESCAPED_TAG = re.compile(r"&lt;(?:/[a-z]|br\b|img\s)", re.IGNORECASE)
 _NAMESPACED = re.compile(r"[a-z]\w{0,3}:\w+")
 WHOLE_PAGE = re.compile(r"<(?:!doctype|html|head|body|nav|article|main)\b", re.IGNORECASE)
 _STARTS_AS_MARKUP = re.compile(r"[\s\ufeff]*<[!?A-Za-z]")
 
 _ENTITY = re.compile(r"&(?:(\w{2,32};|nbsp(?![\w=]))|#\d{1,7};|#[xX][\da-fA-F]{1,6};)", re.ASCII)
 _LINE_FEED = re.compile(r"[\r\n]+")
+_LINE_FEED_AFTER_TSHEG = re.compile(r"(?<=[་༌])[\r\n]\s*")
 _LINE_FEED_IN_SENTENCE = re.compile(r"(?<![\r\n.!?:\"”’)།༎༔ཀགཤ\u0e01-\u0e5b])(?<![.!?།] )[\r\n]+")
 # Not as in C:\news, \nu, or a sentence about \n itself.
-_ESCAPED_BREAK = re.compile(r"(?<!\\)(?<!\b[A-Z]:)\\n(?![a-z\s\"'`])")
+_ESCAPED_BREAK = re.compile(r"(?<!\\)(?<!\b[A-Z]:)\\n(?![a-z\s\"'`])|[.!?\u0f0b-\u0fbc\u0e01-\u0e5b]\\n")
 
 
 class _Tag(NamedTuple):
@@ -61,7 +64,7 @@ def plain_text(text: str) -> str:
     if "\\n" in text and "\n" not in text.rstrip() and _ESCAPED_BREAK.search(text):
         # MADLAD writes each line break as a backslash and an n.
         text = text.replace("\\r\\n", "\n").replace("\\n", "\n")
-    if "&lt;/" in text and not _CLOSING_TAG.search(text):
+    if "&lt;" in text and _ESCAPED_TAG.search(text) and not _CLOSING_TAG.search(text):
         # Feeds and database dumps escape the tags themselves.
         text = unescape(text)
     return without_tags(text) if "<" in text else unescape(text)
@@ -101,6 +104,7 @@ def _with_line_feeds_of(block: str, text: str) -> str:
     """In a <div>, a line feed after a sentence may be all that parts two paragraphs."""
     if block == "pre":
         return text
+    text = _LINE_FEED_AFTER_TSHEG.sub("", text)
     return (_LINE_FEED if block in _PARAGRAPHS else _LINE_FEED_IN_SENTENCE).sub(" ", text)
 
 
@@ -130,9 +134,9 @@ def _tokens(markup: str, closed: set[str]) -> Iterator[str | _Tag]:
 def _is_tag(found: re.Match[str], closed: set[str]) -> bool:
     """`<Tibet: A Future Vision>`, `<A Long Road>` and `<Time>` are titles."""
     name, rest = found["name"], found["rest"]
-    if found["slash"] or _ATTRIBUTE.search(rest):
+    if found["slash"] or _ATTRIBUTES.match(rest):
         return True
     if not _FLAGS.fullmatch(rest):
-        return False
+        return name in closed and rest.isascii() and rest.islower()
     is_word = name.istitle() and len(name) > 2
     return name.lower() in closed or (name.lower() in _KNOWN and not is_word) or bool(_NAMESPACED.fullmatch(name))

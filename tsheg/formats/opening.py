@@ -22,7 +22,10 @@ _MOST_LAYERS = 2
 
 def _suffixes(path: str) -> tuple[str, str]:
     """The suffix of the content, and that of its compression. Either may be empty."""
-    name = _QUERY.sub("", path.lower().rpartition("/")[2] if is_local(path) else path.lower()).rpartition("/")[2]
+    name = (path if is_local(path) else path.partition("?")[0]).lower().rpartition("/")[2]
+    # A question mark may be part of a title, as in why?.csv.
+    if not re.search(r"\.[a-z]{2,8}$", name):
+        name = _QUERY.sub("", name)
     # A second download of a.warc.gz is a.warc.gz.1.
     name = re.sub(r"\.\d{1,3}$", "", name)
     name = _SUFFIX.sub(lambda suffix: _SHORT_FORMS.get(suffix[0], suffix[0]), name)
@@ -67,6 +70,10 @@ def unpacked(stream: Stream) -> Stream:
     return stream
 
 
+def is_tar(opening: bytes) -> bool:
+    return opening[257:262] == b"ustar"
+
+
 def _is_damaged_start(opening: bytes) -> bool:
-    is_unpacked_already = opening.startswith((b"PAR1", b"WARC/")) or opening[257:262] == b"ustar"
+    is_unpacked_already = opening.startswith((b"PAR1", b"WARC/")) or is_tar(opening)
     return is_binary(opening) and not is_unpacked_already

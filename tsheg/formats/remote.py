@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from tsheg.errors import TshegError
-from tsheg.formats.storage import locate
+from tsheg.formats.storage import is_web, locate
 from tsheg.formats.streams import chunks_of
 from tsheg.formats.urls import redact
 
@@ -23,10 +23,6 @@ def _stopping_the_run(path: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise TshegError(redact(f"{path}: cannot be read ({type(error).__name__}: {error})")) from error
-
-
-def _is_web(path: str) -> bool:
-    return path.startswith(("http://", "https://"))
 
 
 def _is_transcoded(path: str) -> bool:
@@ -45,7 +41,7 @@ def download(path: str) -> Iterator[bytes]:
             yield filesystem.cat_file(name)
             return
         # A block size of 0 makes one request, so a web server need not serve ranges.
-        with filesystem.open(name, "rb", **({"block_size": 0} if _is_web(path) else {})) as file:
+        with filesystem.open(name, "rb", **({"block_size": 0} if is_web(path) else {})) as file:
             yield from chunks_of(file)
 
 
@@ -56,7 +52,7 @@ def open_seekable(path: str) -> IO[bytes] | None:
             return None
         filesystem, name = locate(path)
         file = filesystem.open(name, "rb")
-        if _is_web(path):
+        if is_web(path):
             try:
                 file.seek(1)
                 file.read(1)

@@ -26,16 +26,25 @@ def is_local(path: str) -> bool:
     return "://" not in path
 
 
+def is_web(path: str) -> bool:
+    return path.startswith(("http://", "https://"))
+
+
 def absolute(path: str) -> str:
     """A form that means the same on a worker with another working folder."""
     path = path.removeprefix("file://")
-    return os.path.abspath(os.path.expanduser(path)) if is_local(path) else path.rstrip("/")
+    if is_local(path):
+        return os.path.abspath(os.path.expanduser(path))
+    return path if is_web(path) else path.rstrip("/")
 
 
 def locate(path: str) -> tuple[AbstractFileSystem, str]:
     # `url_to_fs` would read `::` in a file's name as syntax.
     if is_local(path):
         return fsspec.filesystem("file"), path
+    if is_web(path):
+        # A signature holds only for the URL exactly as it was encoded.
+        return fsspec.filesystem("http", encoded=path.isascii() and "%" in path), path
     protocol = path.partition("://")[0]
     if protocol in _EXTRAS and "@" in path.split("/")[2]:
         raise TshegError(f"{redact(path)}: give the credentials in the environment, not in the URL")

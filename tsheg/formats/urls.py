@@ -6,18 +6,27 @@ import re
 _UNSPACED = "\u0e00-\U0010ffff"
 # JSON may write a slash as \/. A password may hold slashes and at signs. Digits alone after the colon are a port.
 _USER = re.compile(
-    r"(:\\?/\\?/)(?:"
-    rf"[^/\s?#:\"{_UNSPACED}]{{0,300}}+:(?!\d+(?:[\\/?#\s]|$))[^\s?\"<>{_UNSPACED}]{{0,300}}"
-    rf"|[^/\s?#\"<>,;{_UNSPACED}]{{0,300}}"
+    r"(\\?/\\?/)(?:"
+    rf"[^/\s?#:\",|(){_UNSPACED}]{{0,300}}+:(?!\d+(?:[\\/?#\s]|$))[^\s?\"<>{_UNSPACED}]{{0,300}}"
+    rf"|[^/\s?#\"<>,;|(){_UNSPACED}]{{0,300}}"
     ")@"
 )
-_QUERY = re.compile(r"(\w://[^\s?\"]{0,2000}+|(?<=url: )/[^\s?]*+)\?(?=[^\s\"=]*+=|[\w-]{16})[^\s\"]*+")
+_ENCODED_USER = re.compile(r"(%2F%2F)[\w.-]{1,100}%3A[\w.%-]{1,300}?%40", re.IGNORECASE | re.ASCII)
+# ASP.NET may keep the session in the path.
+_PATH_SESSION = re.compile(r"(?<=/\()[SFA]\([\w-]{16,}\)")
+_WEB_URL = r"https?://[^\s?\"]{0,2000}+(?=\?\w)"
+# In an object store's path a question mark may be a glob, so there the query must look like one.
+_OTHER_URL = r"(?:\w://[^\s?\"]{0,2000}+|(?<=url: )/[^\s?]*+)(?=\?(?:[^\s\"=]*+=|[\w-]{16}))"
+_QUERY = re.compile(rf"({_WEB_URL}|{_OTHER_URL})\?[^\s\"]*+")
 
-_SECRET_PARTS = "token|secret|passw(?:or)?d|passphrase|signature|credential|authorization|(?:api|access)[_-]?key"
+_SECRET_PARTS = (
+    "token|secret|passw(?:or)?d|pwd|passphrase|auth_?code|signature|credential|authorization|(?:api|access)[_-]?key"
+)
 _SESSION_PARTS = "sess(?:ion)?[_-]?(?:id|key)"
-_SECRET_NAME = rf"[\w.-]{{0,40}}(?:{_SECRET_PARTS}|{_SESSION_PARTS})[\w-]{{0,40}}"
+# Forms name a field as user[password].
+_SECRET_NAME = rf"(?:[\w.\[-]|%5B){{0,40}}(?:{_SECRET_PARTS}|{_SESSION_PARTS})[\w-]{{0,40}}(?:\]|%5D)?"
 # These are secret only as whole words: `author` and `keyword` name a page.
-_SECRET_WORD = r"(?:[\w.-]{0,40}[_.-])?(?:(?:app|auth|private|user)?key|o?auth|pass|pwd?|sig|hmac|jwt)"
+_SECRET_WORD = r"(?:[\w.-]{0,40}[_.-])?(?:(?:app|auth|private|user)?key|o?auth|pass|pw|sig|hmac|jwt)"
 # These often number a story, so only a long value is a secret.
 _DOUBTFUL_WORD = r"(?:s?sid|sess|session|code|ticket)(?==[\w.%-]{16})"
 # wget on Windows writes ? as @, JSON may write & as \u0026, and a URL inside another is percent-encoded.
@@ -26,8 +35,10 @@ _SECRET_PARAMETER = re.compile(
     rf"(?:[^&#?\s\"<>{_UNSPACED}]|\?(?![\w-]{{1,40}}=))*+",
     re.IGNORECASE | re.ASCII,
 )
+# The value is a string, or a list or an object of them. Inside another JSON string, each quote has a backslash.
 _SECRET_FIELD = re.compile(
-    rf"""(["'](?:{_SECRET_NAME}|(?:set-)?cookies?|auth|pwd)["']\s*:\s*(["']))(?:(?!\2)[^\\\n]|\\.)*+""",
+    rf"""(["'](?:{_SECRET_NAME}|{_SECRET_WORD}|(?:set-)?cookies?)\\?["']\s*:\s*(?:(["'])|\\"|([\[{{])))"""
+    r"""(?(2)(?:(?!\2)[^\\\n]|\\.)*+|(?(3)[^\]}]{0,4000}+|[^"\n]*+))""",
     re.IGNORECASE | re.ASCII,
 )
 
@@ -41,6 +52,10 @@ def redact_secrets(text: str) -> str:
     """Remove each URL's user, password and secret values. The rest of a query names a page, so it stays."""
     if "@" in text:
         text = _USER.sub(r"\1", text)
+    if "%40" in text:
+        text = _ENCODED_USER.sub(r"\1", text)
+    if "/(" in text:
+        text = _PATH_SESSION.sub("", text)
     if "=" in text or "%3" in text or "\\u003" in text:
         text = _SECRET_PARAMETER.sub(r"\1", text)
     return text

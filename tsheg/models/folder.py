@@ -75,7 +75,6 @@ class ModelFolder:
         return digest.hexdigest()
 
     def save(self, path: Path) -> None:
-        path.mkdir(parents=True, exist_ok=True)
         header = {
             "format_version": FORMAT_VERSION,
             "task": self.task,
@@ -83,9 +82,10 @@ class ModelFolder:
             "settings": self.settings,
             "provenance": vars(self.provenance),
         }
-        (path / WEIGHTS).write_bytes(safetensors.numpy.save(self.weights))
-        (path / CARD).write_text(self.card(), encoding="utf-8")
-        (path / SETTINGS).write_text(json.dumps(header, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        # Each file is replaced whole, so a full disk or a link to another model harms nothing.
+        storage.write(f"{path}/{WEIGHTS}", safetensors.numpy.save(self.weights))
+        storage.write(f"{path}/{CARD}", self.card().encode())
+        storage.write(f"{path}/{SETTINGS}", (json.dumps(header, indent=2, ensure_ascii=False) + "\n").encode())
 
     def card(self) -> str:
         return (

@@ -13,6 +13,12 @@ from tsheg.formats.urls import redact
 Fingerprints = dict[str, str]
 """For each file's name in the corpus, a value that changes when someone else writes the file."""
 
+# The manifest cannot hold its own fingerprint. Any other key in it is a note of the user's.
+_MANIFEST_KEYS = {
+    *("format_version", "run_id", "tsheg_version", "command", "settings", "models", "counts", "splits", "rejected"),
+    *("text_files", "fields_kept", "fields_left_out", "damaged_files", "inputs", "files", "fingerprints"),
+}
+
 
 def fingerprints_of(paths: dict[str, str]) -> Fingerprints:
     """`paths` says where the file of each name lies. A missing file is left out."""
@@ -54,7 +60,8 @@ def refuse_foreign_files(output: str, *own: Fingerprints) -> None:
     pages = [name for name in (CARD, REPORT, MANIFEST) if name in entries or storage.exists(f"{output}/{name}")]
     names = [*pages, *sorted(present_files(output))]
     names += [table for table in SCHEMAS if table in entries and storage.size(f"{output}/{table}") is not None]
-    if MANIFEST in names and read_manifest(output):
+    manifest = read_manifest(output) if MANIFEST in names else None
+    if manifest and manifest.keys() <= _MANIFEST_KEYS:
         names.remove(MANIFEST)
     found = fingerprints_of({name: f"{output}/{name}" for name in names})
     foreign = [name for name in names if not any((name, found.get(name)) in files.items() for files in own)]

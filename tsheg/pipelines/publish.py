@@ -54,7 +54,11 @@ def _changed(manifest: dict[str, Any], job: Job) -> list[str]:
 def check_replaceable(job: Job) -> None:
     """Even with --overwrite, tsheg deletes no file that it did not write, and mixes its rows with none."""
     refuse_foreign_files(job.output, own_files(job.output))
-    if job.overwrite or not set(storage.names_in(job.output)) - {STAGING, "lost+found", ".DS_Store"}:
+    entries = set(storage.names_in(job.output)) - {STAGING, "lost+found", ".DS_Store"}
+    others = entries - {*corpus.SCHEMAS, corpus.CARD, corpus.REPORT, corpus.MANIFEST}
+    if others and any(job.output.startswith(f"{path}/") for path in job.inputs):
+        raise TshegError(f"{redact(job.output)}: {min(others)} would not be read, as it lies in the output folder")
+    if job.overwrite or not entries:
         return
     manifest = corpus.read_manifest(job.output)
     holds = f"a corpus {_difference(manifest, job)}" if manifest else "other files"

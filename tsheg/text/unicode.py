@@ -15,6 +15,8 @@ CLOSING_QUOTES = "”’»›」』〞"
 OPENING_BRACKETS = "([{（［｛《〈【〔﹙༺༼"
 CLOSING_BRACKETS = ")]}）］｝》〉】〕﹚༻༽"
 
+# Scrapers on Windows double the carriage return.
+LINE_END = re.compile(r"\r{0,3}\n|\r")
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 # The three Tibetan vowels have no combining class themselves, but decompose into marks that do.
 _ENDLESS_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{30}(?=[\P{ccc=0}\u0f73\u0f75\u0f81])")

@@ -10,15 +10,16 @@ from statistics import median
 
 from tsheg.text.language import WordClass
 from tsheg.text.tibetan_grammar import WORD_CLASSES
+from tsheg.text.unicode import LINE_END
 
-_LINE_END = re.compile(r"\r*\n|\r")
 # The Derge canon's e-texts number each woodblock line as [2a.3], each page as [2a], and each work as {D1109}.
 _FOLIO_LINE = re.compile(r"\[\d{1,4}x?[ab]\.\d{1,2}\]")
 _FOLIO_MARK = re.compile(
-    r"^\[\d{1,4}x?[ab]\][ \t]*\r*(?:\n|\Z)|\[\d{1,4}x?[ab](?:\.\d{1,2})?\]|\{D\d{1,4}[a-z]?\}", re.MULTILINE
+    r"^\[\d{1,4}x?[ab]\][ \t\r]*+(?:\n|\Z)|\[\d{1,4}x?[ab](?:\.\d{1,2})?\]|\{D\d{1,4}[a-z]?\}", re.MULTILINE
 )
 _TIBETAN = re.compile("[ཀ-ྼ]")
 _THAI = re.compile("[ก-๎]")
+_THAI_MARK = re.compile("[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]")
 _SHADS = tuple("།༎༏༐༑༔")
 _TSHEGS = ("་", "༌")
 _STROKE = re.compile("[ཀགཤ][ིེོུ]?$")
@@ -31,9 +32,11 @@ _SYLLABLE = re.compile("[ཀ-ྼ]+")
 _INNER_PHRASE_END = re.compile("[།༎༔ཀག] *[ །][ཀ-ཬ]|།[ཀ-ཬ]")
 _JOINING_CLASSES = (WordClass.CONNECTIVE, WordClass.CONJUNCTION, WordClass.OBLIQUE, WordClass.AGENTIVE)
 
-_NARROWEST, _WIDEST = 25, 400
+_NARROWEST, _NARROWEST_IN_WORDS, _WIDEST = 25, 36, 400
 # Little verse has lines this long, so from here on less evidence is needed.
 _WIDE = 60
+# Fewer Thai sentences, one on each line, may be of one length by chance.
+_MANY_THAI_LINES = 10
 _WIDER_THAN_FREE_VERSE = 90
 # Lines of one width differ by this share, as letters differ in width.
 _SLACK = 0.2
@@ -73,7 +76,7 @@ def join_wrapped(text: str) -> str:
         text = _FOLIO_MARK.sub("", text)
     if "\n" not in text and "\r" not in text:
         return text
-    written = _LINE_END.split(text) if "\r" in text else text.split("\n")
+    written = LINE_END.split(text) if "\r" in text else text.split("\n")
     lines = [line.strip() for line in written]
     breaks = [
         _Break(number, line, following, _end_of(line, following))
@@ -164,19 +167,30 @@ def _surely_full(breaks: list[_Break], lines: list[str]) -> list[_Break]:
     if _THAI.search(full[0].line):
         # Thai has no punctuation, so only the lines' lengths tell. Its verse has a wide gap in each line.
         is_verse = any("  " in each.line or "\t" in each.line for each in full)
-        is_wrapped = not is_verse and 2 * width > _WIDE and width < 3 * _WIDE and _has_three_in_a_row(full)
+        is_wrapped = not is_verse and width < 3 * _WIDE and _keep_one_margin([each.line for each in full])
     elif _TIBETAN.search(full[0].line):
         # Verse and lists may end in a tsheg too, but phrases end inside their lines only in prose.
         with_phrases = sum(bool(_INNER_PHRASE_END.search(each.line + each.following)) for each in cut)
         is_prose = with_phrases > 0 and (width >= _WIDE or (with_phrases > 1 and 4 * with_phrases > len(cut)))
         is_wrapped = is_prose or (is_exact and not _has_one_metre([each.line for each in full]))
     else:
-        is_wrapped = bool(cut) and (is_exact or (width >= _WIDE and 3 * len(cut) >= len(full)))
+        is_wrapped = bool(cut) and (
+            (is_exact and widest >= _NARROWEST_IN_WORDS) or (width >= _WIDE and 3 * len(cut) >= len(full))
+        )
     return full if is_wrapped else []
 
 
 def _has_three_in_a_row(breaks: list[_Break]) -> bool:
     return any(third.number == first.number + 2 for first, third in zip(breaks, breaks[2:], strict=False))
+
+
+def _keep_one_margin(lines: list[str]) -> bool:
+    """Whether most Thai lines are about as long as the longest, in characters or without the marks above and below."""
+    for lengths in (list(map(len, lines)), [len(_THAI_MARK.sub("", line)) for line in lines]):
+        margin = max(lengths) - 3
+        if sum(length >= margin for length in lengths) > max(3, len(lines) / 2):
+            return True
+    return False
 
 
 def _has_one_metre(lines: list[str]) -> bool:
@@ -191,7 +205,7 @@ def _ragged_width(breaks: list[_Break], lines: list[str]) -> int:
     if breaks and 2 * sum(bool(_THAI.match(each.line[-1])) for each in breaks) > len(breaks):
         at_margin = sum(len(each.line) >= 0.95 * width for each in breaks)
         forced = sum(each.reach_by_phrase > width for each in breaks)
-        return width if at_margin > 2 and 3 * forced > 2 * len(breaks) else 0
+        return width if at_margin > 2 and len(breaks) >= _MANY_THAI_LINES and 3 * forced > 2 * len(breaks) else 0
     unfinished = [each for each in breaks if each.end is _End.CLOSED and _ends_in_connective(each.line)]
     is_short = [len(each.line) < (1 - _SLACK / 2) * width for each in unfinished]
     if sum(is_short) < 2 or any(each.reach_by_phrase <= width for each in unfinished):
@@ -215,21 +229,40 @@ def _joined(written: list[str], soft: list[_Break]) -> str:
     widest = max(len(each.line) for each in soft)
     cuts_words = any(each.end is _End.OPEN and len(each.line) == widest for each in soft)
     is_ragged = 3 * sum(len(each.line) < (1 - _SLACK) * widest for each in soft) > len(soft)
-    has_hyphens = any(each.line.endswith("-") for each in soft)
-    words = set(re.findall(r"\w+", " ".join(written))) if has_hyphens else set()
+    hyphens = _Hyphens(written, soft)
     pieces = []
     for number, line in enumerate(written):
         if not (each := by_number.get(number)):
             pieces.append(f"{line.strip()}\n")
-        elif each.line.endswith("-") and each.line[-2:-1].isalpha():
-            # The hyphen is the wrapper's if the text has the word without it.
-            word = re.findall(r"\w+", each.line)[-1] + re.split(r"\W", each.following, maxsplit=1)[0]
-            pieces.append(each.line.removesuffix("-" if word in words else ""))
+        elif _ends_in_hyphen(each):
+            pieces.append(hyphens.mend(each))
         else:
             has_space = line[-1].isspace() or _indent(written[number + 1]) == 1
             is_mid_word = cuts_words and len(each.line) == widest
             pieces.append(each.line + " " * _needs_space(each, has_space, is_mid_word, is_ragged))
     return "".join(pieces)
+
+
+def _ends_in_hyphen(each: _Break) -> bool:
+    return each.line.endswith("-") and each.line[-2:-1].isalpha()
+
+
+class _Hyphens:
+    """Tells the hyphen of `inter-national` at a line's end from that of `well-known`."""
+
+    def __init__(self, written: list[str], soft: list[_Break]) -> None:
+        count = sum(map(_ends_in_hyphen, soft))
+        self._words = set(re.findall(r"\w+(?:-\w+)?", " ".join(written))) if count else set()
+        # Compounds alone seldom fall at a line's end this often.
+        self._is_typeset = count > max(2, len(soft) / 10)
+
+    def mend(self, each: _Break) -> str:
+        start, end = re.findall(r"\w+", each.line)[-1], re.split(r"\W", each.following, maxsplit=1)[0]
+        if end in ("and", "or", "und", "oder"):
+            return f"{each.line} "
+        is_compound = f"{start}-{end}" in self._words or not end.islower()
+        is_one_word = start + end in self._words or (self._is_typeset and not is_compound)
+        return each.line[:-1] if is_one_word else each.line
 
 
 def _is_folded(full_lines: list[str]) -> bool:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 import tsheg
 from tsheg.formats import storage
-from tsheg.formats.corpus import kept_column
+from tsheg.formats.corpus import kept_columns
 from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, shown_name
 from tsheg.formats.notes import reading_notes
 from tsheg.formats.readers import read_records
@@ -101,7 +101,7 @@ def _chunks(task: ReadTask, settings: InputSettings) -> Iterator[list[dict]]:
                 yield rows
                 rows, size = [], 0
             rows.append(vars(record) | {"source": source + shown_name(record.member) if record.member else source})
-            size += len(record.text.encode())
+            size += len(record.text.encode()) + sum(len(value.encode()) for value in record.kept_fields.values())
     yield rows
 
 
@@ -109,7 +109,7 @@ def _to_result(rows: list[dict] | None, files: Sequence[InputFile], settings: In
     if rows is None:
         raise LookupError("the part is gone, and its files must be read again")
     records = pa.Table.from_pylist(rows, RECORDS)
-    for column, name in {kept_column(name): name for name in settings.keep_fields}.items():
+    for name, column in kept_columns(settings.keep_fields).items():
         values = pa.array([row["kept_fields"].get(name) for row in rows], pa.string())
         records = records.append_column(KEPT_PREFIX + column, values)
     return {"records": records}, reading_notes(rows) | {"inputs": describe_inputs(files)}

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tsheg.errors import TshegError
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.damage import Damage
-from tsheg.formats.limits import DEEPEST_ARCHIVE
+from tsheg.formats.limits import DEEPEST_ARCHIVE, Expansion
 from tsheg.formats.listing import InputFile, is_housekeeping
 from tsheg.formats.opening import open_input, unpacked
 from tsheg.formats.readers.archives import Member, tar_members, zip_members
@@ -15,7 +16,9 @@ from tsheg.formats.readers.record import Record, file_record
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
 
-_UNREAD = (NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP, "invalid_json", "invalid_encoding", "too_large")
+# What even an empty record costs the later stages.
+_BYTES_OF_A_ROW = 200
+_UNREAD = (NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP, "invalid_json", "invalid_record", "invalid_encoding", "too_large")
 
 
 def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
@@ -47,8 +50,11 @@ def _read_stream(stream: Stream, settings: InputSettings, depth: int) -> Iterato
                 raise Damage(TOO_DEEP, f"an archive inside {DEEPEST_ARCHIVE} others")
             yield from _read_members((zip_members if kind == "zip" else tar_members)(stream), stream, settings, depth)
         else:
-            yield from _checked(kind(stream, settings), settings.max_record_bytes)
-    except Damage as damage:
+            yield from _checked(kind(stream, settings), stream.expansion, settings.max_record_bytes)
+    except TshegError:
+        raise
+    except Exception as error:  # on damaged input, parsers raise anything from IndexError to UnicodeError
+        damage = error if isinstance(error, Damage) else Damage("corrupt", f"{type(error).__name__}: {error}")
         if stream.cut is None:
             stream.damage.append(damage)
         elif stream.cut is not damage:
@@ -70,11 +76,12 @@ def _read_members(members: Iterator[Member], archive: Stream, settings: InputSet
             yield record
 
 
-def _checked(records: Iterator[Record], limit: int) -> Iterator[Record]:
+def _checked(records: Iterator[Record], expansion: Expansion, limit: int) -> Iterator[Record]:
     """A file in which no record could be read is itself at fault."""
     first_unread: Record | None = None
     any_read = False
     for record in records:
+        expansion.add(_BYTES_OF_A_ROW)
         make_fit(record, limit)
         if record.reason in _UNREAD:
             first_unread = first_unread or record

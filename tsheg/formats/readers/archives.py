@@ -29,8 +29,16 @@ def zip_members(stream: Stream) -> Iterator[Member]:
         # The index is at the end, so a cut download has none.
         file.seek(0)
         return _zip_members_in_order(stream, file)
+    return _zip_members_by_index(archive, stream)
+
+
+def _zip_members_by_index(archive: zipfile.ZipFile, stream: Stream) -> Iterator[Member]:
     members = sorted(archive.infolist(), key=lambda member: member.header_offset)
-    return ((_zip_name(member), _zip_content(archive, member, stream)) for member in members if not member.is_dir())
+    for member in members:
+        if not member.filename.endswith("/"):
+            yield _zip_name(member), _zip_content(archive, member, stream)
+    if members and members[0].header_offset > 0 and stream.peek(4) == b"PK\3\4":
+        raise Damage("corrupt", "its index leaves out its first members; if it is several zip files, part them")
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:

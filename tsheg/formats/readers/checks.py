@@ -20,7 +20,7 @@ def make_fit(record: Record, limit: int) -> Record:
             record.reason, record.detail = refused.reason, refused.detail
     if record.reason:
         record.text = redact_record(record.text)
-    elif not record.is_html and not record.lines_are_sentences:
+    elif not record.is_html:
         record.text = plain_text(record.text)
     for name in ("source_id", "url", "title", "date", "detail"):
         if value := getattr(record, name):
@@ -34,9 +34,9 @@ def _fit(value: str) -> str:
 
 
 def _replace_bad_bytes(record: Record) -> None:
-    """A stray byte costs itself. Many of them mean another encoding."""
+    """Among sound characters of UTF-8, a stray byte costs itself. Otherwise it means another encoding."""
     written, record.text = record.text, printable(record.text)
     bad = record.text.count("\ufffd") - written.count("\ufffd")
     beyond_ascii = len(written) - len(written.encode("ascii", "ignore"))
-    if record.reason is None and bad > max(beyond_ascii / 20, len(written) / 500):
-        record.reason, record.detail = "invalid_encoding", "its encoding is unknown; save it as UTF-8"
+    if record.reason is None and 2 * bad > beyond_ascii:
+        record.reason, record.detail = "invalid_encoding", "it is not UTF-8 or UTF-16; save it as UTF-8"

@@ -11,7 +11,18 @@ from tsheg.formats.markup import is_page, unescape
 from tsheg.formats.readers.record import Record
 from tsheg.settings import InputSettings
 
-TEXT_NAMES = ("text", "content", "body", "article", "articlebody", "maintext", "fulltext", "rawcontent", "paragraphs")
+_PARAGRAPH_LISTS = ("paragraphs", "blocks")
+TEXT_NAMES = (
+    "text",
+    "content",
+    "body",
+    "article",
+    "articlebody",
+    "maintext",
+    "fulltext",
+    "rawcontent",
+    *_PARAGRAPH_LISTS,
+)
 HTML_NAMES = ("html", "rawhtml", "contenthtml", "bodyhtml")
 _PUBLISHED_NAMES = ("date", "published", "publishedat", "publishdate", "datepublish", "datepublished", "pubdate")
 # OSCAR has the warc- names, and HPLT has u and ts.
@@ -21,6 +32,8 @@ _METADATA_NAMES = {
     "title": ("title", "headline"),
     "date": (*_PUBLISHED_NAMES, "timestamp", "warcdate", "ts"),
 }
+# The text, id, URL and title inside these objects are not the document's.
+_ATTACHMENTS = ("author", "user", "publisher", "site", "category", "image", "photo", "thumbnail", "media", "video")
 DEEPEST_FIELD = 5
 _LISTED_FIELDS, _LISTED_LENGTH = 40, 60
 NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP = "no_text_field", "ambiguous_text_field", "too_deep"
@@ -60,14 +73,15 @@ class Candidates:
 @lru_cache(maxsize=256)
 def candidates(paths: tuple[Path, ...], text_field: str | None, keep_fields: tuple[str, ...] = ()) -> Candidates:
     names = {path: _name_of(path) for path in sorted(paths, key=_depth_of)}
+    own = [path for path in paths if not any(plain_name(name) in _ATTACHMENTS for name in path[:-1])]
     text: dict[Path, tuple]
     if text_field:
         text = {path: () for path in paths if _dotted(path).lower() == text_field.lower()}
     else:
-        named = (path for path in paths if names[path] in TEXT_NAMES + HTML_NAMES)
+        named = (path for path in own if names[path] in TEXT_NAMES + HTML_NAMES)
         text = {path: (len(path), names[path] != "text", names[path] in HTML_NAMES) for path in named}
     metadata = {
-        column: sorted((path for name in wanted for path in paths if names[path] == name), key=_depth_of)
+        column: sorted((path for name in wanted for path in own if names[path] == name), key=_depth_of)
         for column, wanted in _METADATA_NAMES.items()
     }
     kept = {name: path for name in keep_fields if (path := _path_named(name, list(names)))}
@@ -91,12 +105,22 @@ def _leaves(fields: Mapping[str, Any], path: Path = ()) -> Iterator[tuple[Path, 
             yield (*path, name), value
 
 
-def _as_text(value: Any) -> str | None:
+def is_paragraph(list_name: str, item: Any) -> bool:
+    """Whether an item of a list is a block of one article, such as {"type": "p", "text": ...}, and not a record."""
+    if not isinstance(item, dict) or plain_name(list_name) not in TEXT_NAMES:
+        return False
+    is_block = "type" in item or plain_name(list_name) in _PARAGRAPH_LISTS
+    return is_block and not ("text" in item and item.keys() & {"url", "title", "date"})
+
+
+def _as_text(value: Any, name: str = "") -> str | None:
     """A list of strings is a text's paragraphs."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
         return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, list) and all(is_paragraph(name, item) for item in value):
+        value = [item["text"] for item in value if "text" in item] or value
     if isinstance(value, list) and all(isinstance(item, str | None) for item in value):
         return "\n".join(filter(None, value))
     return None
@@ -161,13 +185,13 @@ def to_record(position: int, fields: Any, settings: InputSettings, key: str | No
 def _text_paths(found: Candidates, leaves: dict[Path, Any]) -> list[Path]:
     if len(found.text) < 2:
         return list(found.text)
-    filled = [path for path in found.text if _as_text(leaves[path])] or list(found.text)[:1]
+    filled = [path for path in found.text if _as_text(leaves[path], path[-1])] or list(found.text)[:1]
     best = min(found.text[path] for path in filled)
     return [path for path in filled if found.text[path] == best]
 
 
 def _take_text(record: Record, path: Path, value: Any) -> None:
-    if (text := _as_text(value)) is not None:
+    if (text := _as_text(value, path[-1])) is not None:
         record.text, record.is_html = text, is_page(text)
     elif _is_filled(value):
         record.text, record.reason, record.detail = str(value), "invalid_record", f"{_dotted(path)} is not text"

@@ -23,7 +23,8 @@ def line_pieces(stream: Stream, longest: int) -> Iterator[NumberedLine]:
     while True:
         while piece := text.readline(longest):
             if has_ended(piece):
-                yield number, piece
+                # Files joined with `cat` carry their byte order marks inside.
+                yield number, piece.removeprefix("\ufeff")
                 number += 1
             elif stream.cut and len(piece) < longest:
                 stream.cut.text = piece

@@ -6,14 +6,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tsheg.formats.damage import Damage
-from tsheg.formats.limits import check_expansion
+from tsheg.formats.limits import LARGEST_IN_MEMORY, Expansion, check_expansion
 from tsheg.formats.readers.fields import DEEPEST_FIELD, Path, candidates, no_single_text, to_record
 from tsheg.formats.readers.record import Record, file_record
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
 
 _ERRORS = (pa.ArrowException, OSError, ValueError)
-_BATCH_BYTES, _BATCH_ROWS = 32 << 20, 256
+_BATCH_BYTES, _BATCH_ROWS = 32 << 20, 64
 # What a value costs once it is a Python object, however little it takes in the file.
 _VALUE_BYTES = 50
 _ORDINARY_COMPRESSION = 20
@@ -22,7 +22,7 @@ _ORDINARY_COMPRESSION = 20
 def read_parquet(stream: Stream, settings: InputSettings) -> Iterator[Record]:
     content = stream.random_access()
     try:
-        file = pq.ParquetFile(content, buffer_size=1 << 20, pre_buffer=False)
+        file = pq.ParquetFile(content, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)
         paths = list(_paths(file.schema_arrow))
     except _ERRORS as error:
         raise Damage("corrupt", f"damaged or cut Parquet ({error})") from error
@@ -33,12 +33,12 @@ def read_parquet(stream: Stream, settings: InputSettings) -> Iterator[Record]:
     unread = tuple(name for path, name in found.others.items() if path not in wanted)
     columns = [".".join(path) for path in paths if path in wanted or path not in found.others]
 
-    groups = [_Group(file, number, columns) for number in range(file.num_row_groups)]
+    groups = [_Group(file, number, columns, stream.expansion) for number in range(file.num_row_groups)]
     check_expansion(stream.expansion.stored, sum(group.declared_bytes for group in groups))
     rows_before = 0
     for group in groups:
         try:
-            for position, fields in enumerate(group.rows(stream), start=rows_before + 1):
+            for position, fields in enumerate(group.rows(), start=rows_before + 1):
                 if isinstance(fields, Exception):
                     yield Record(position, reason="invalid_record", detail=str(fields))
                     continue
@@ -62,37 +62,34 @@ def _paths(fields: Iterable[pa.Field], path: Path = ()) -> Iterator[Path]:
 class _Group:
     """Some columns of one row group."""
 
-    def __init__(self, file: pq.ParquetFile, number: int, columns: list[str]) -> None:
-        self._file, self._number, self._columns = file, number, columns
+    def __init__(self, file: pq.ParquetFile, number: int, columns: list[str], expansion: Expansion) -> None:
+        self._file, self._number, self._columns, self._expansion = file, number, columns, expansion
         metadata, prefixes = file.metadata.row_group(number), tuple(f"{column}." for column in columns)
-        chunks = map(metadata.column, range(metadata.num_columns))
-        self._chunks = [chunk for chunk in chunks if f"{chunk.path_in_schema}.".startswith(prefixes)]
         self.row_count: int = metadata.num_rows
-        self.declared_bytes: int = sum(
-            chunk.total_uncompressed_size + _VALUE_BYTES * chunk.num_values for chunk in self._chunks
-        )
+        # pyarrow aborts the process at damage in a column's metadata, so that is read only where nothing else tells.
+        lists = [
+            at for at, leaf in enumerate(file.schema) if leaf.max_repetition_level and leaf.path.startswith(prefixes)
+        ]
+        values = self.row_count + sum(metadata.column(at).num_values for at in lists)
+        size, rows = metadata.total_byte_size, max(1, self.row_count)
+        self.declared_bytes: int = size + _VALUE_BYTES * values
+        # In a file that is packed suspiciously well, each value may repeat one that fills the group.
+        is_suspect = size > _ORDINARY_COMPRESSION * expansion.stored
+        self._largest_row = size * (values // rows) if is_suspect else size // rows
 
-    def rows(self, stream: Stream) -> Iterator[dict | Exception]:
-        largest_row = sum(_largest_value(chunk) for chunk in self._chunks)
-        batch_size = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / (largest_row + 1))))
+    def rows(self) -> Iterator[dict | Exception]:
+        if self._largest_row > LARGEST_IN_MEMORY:
+            check_expansion(self._expansion.stored, self._largest_row)
+        batch_size = max(1, min(_BATCH_ROWS, _BATCH_BYTES // (self._largest_row + 1)))
         for batch in self._file.iter_batches(batch_size, [self._number], self._columns, use_threads=False):
             # The declared sizes count a repeated value once.
-            check_expansion(stream.expansion.stored, batch.nbytes * self.row_count // max(len(batch), batch_size))
-            stream.expansion.add(batch.nbytes)
+            check_expansion(self._expansion.stored, batch.nbytes * self.row_count // max(len(batch), batch_size))
+            self._expansion.add(batch.nbytes)
             batch = batch.cast(pa.schema(field.with_type(_with_dates_as_text(field.type)) for field in batch.schema))
             try:
                 yield from batch.to_pylist()
             except (ValueError, OverflowError):
                 yield from (_one_row(batch, row) for row in range(len(batch)))
-
-
-def _largest_value(chunk: pq.ColumnChunkMetaData) -> float:
-    """An estimate. One value may fill a dictionary page, or all of a chunk that is packed suspiciously well."""
-    packing = chunk.total_uncompressed_size / max(1, chunk.total_compressed_size)
-    if packing > _ORDINARY_COMPRESSION:
-        return chunk.total_uncompressed_size
-    dictionary_bytes = chunk.data_page_offset - chunk.dictionary_page_offset if chunk.has_dictionary_page else 0
-    return max(packing * dictionary_bytes, chunk.total_uncompressed_size / max(1, chunk.num_values))
 
 
 def _with_dates_as_text(kind: pa.DataType) -> pa.DataType:

@@ -22,7 +22,7 @@ class Record:
     date: str | None = None
     is_html: bool = False
     lines_are_sentences: bool = False
-    """As in tsheg's export. Its lines are then not paragraphs, and its text has been cleaned."""
+    """As in tsheg's export. Such lines are neither wrapped nor boilerplate."""
     unit: str = "document"
     reason: str | None = None
     detail: str | None = None

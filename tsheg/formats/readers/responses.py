@@ -11,9 +11,11 @@ from fastwarc.warc import HeaderMap
 from tsheg.formats import decompression
 from tsheg.formats.damage import Damage
 from tsheg.formats.decoding import is_binary
+from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.streams import Piece, Stream
 
 LONGEST_HEAD = 1 << 18
+_LONGEST_LINE = LONGEST_FIELD + 100
 HEAD_END = re.compile(rb"\r?\n\r?\n")
 _STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})")
 _FIRST_CHUNK = re.compile(rb"[0-9a-fA-F]{1,8} *(?:;[^\r\n]*)?\r\n")
@@ -24,7 +26,7 @@ def parse_head(head: bytes) -> HeaderMap:
     """The fields under a first line, of HTTP or WARC."""
     fields = HeaderMap()
     # The parser wants CRLF, and refuses a long head. Only cookies and policies make one long.
-    lines = [line for line in head.splitlines() if len(line) < 4200 and not line.lower().startswith(b"set-cookie")]
+    lines = [line[:_LONGEST_LINE] for line in head.splitlines() if not line.lower().startswith(b"set-cookie")]
     try:
         fields.parse(io.BytesIO(b"\r\n".join(lines) + b"\r\n\r\n"))
     except OSError as error:
@@ -68,7 +70,7 @@ class Response:
         """Up to just over `limit` bytes of the page, and what cut it short."""
         body, damage = self.body, None
         encodings = f"{self._header('Transfer-Encoding')},{self._header('Content-Encoding')}"
-        if "chunked" in encodings and _FIRST_CHUNK.match(body):
+        if ("chunked" in encodings or body.endswith(b"\r\n0\r\n\r\n")) and _FIRST_CHUNK.match(body):
             stream = Stream(_read_all(ChunkedReader(io.BytesIO(body)), "its last chunk is missing"))
             body, damage = stream.read(), stream.cut
         # At most twice: a server may pack a file that is packed already.

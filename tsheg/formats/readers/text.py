@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from tsheg.formats.decoding import opening_text
+from tsheg.formats.decoding import opening_lines
 from tsheg.formats.readers.delimited import read_delimited
 from tsheg.formats.readers.lines import NumberedLine, has_ended, line_pieces
 from tsheg.formats.readers.record import Record
-from tsheg.formats.readers.table_shape import is_tabbed_table
+from tsheg.formats.readers.table_shape import is_table
 from tsheg.formats.readers.text_layout import Blocks, judge_blocks
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
@@ -31,10 +31,9 @@ def read_text(stream: Stream, settings: InputSettings) -> Iterator[Record]:
 
 
 def _is_table(stream: Stream, settings: InputSettings) -> bool:
-    if b"\t" not in stream.peek(_TABLE_SAMPLE_BYTES):
-        return False
-    lines = opening_text(stream, _TABLE_SAMPLE_BYTES).replace("\r", "\n").split("\n")
-    return is_tabbed_table(list(filter(None, lines))[:_TABLE_SAMPLE_LINES], settings.text_field)
+    # Without a tab only a header can make a table, and the first line is enough.
+    size = _TABLE_SAMPLE_BYTES if b"\t" in stream.peek(_TABLE_SAMPLE_BYTES) else 1024
+    return is_table(opening_lines(stream, size)[:_TABLE_SAMPLE_LINES], settings.text_field)
 
 
 def _read_prose(stream: Stream, settings: InputSettings) -> tuple[str, Iterator[Record]]:

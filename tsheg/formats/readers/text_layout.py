@@ -1,17 +1,18 @@
 """Whether blank lines in a text file part documents or only paragraphs."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from tsheg.text.unicode import LINE_END
 from tsheg.text.wrapping import in_metre, join_wrapped
 
 # A line of prose has at least this many characters. Most verse, headings and list items have fewer.
 _PROSE_LINE = 60
-# So many sections of several paragraphs each are rare in one article.
-_MANY_BLOCKS, _VERY_MANY_BLOCKS = 10, 50
-_LONGER_THAN_A_PARAGRAPH = 1500
+_SEVERAL_BLOCKS, _MANY_BLOCKS, _VERY_MANY_BLOCKS = 5, 10, 50
+_LONGER_THAN_A_SENTENCE, _LONGER_THAN_A_PARAGRAPH = 300, 1500
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 # The commonest signs that one sentence ends and another follows: a Tibetan final verb or particle, a full stop.
 _SENTENCE_SEAM = re.compile(
@@ -26,30 +27,58 @@ class Blocks:
     lines_are_sentences: bool = False
 
 
+@dataclass(frozen=True)
+class _Evidence:
+    blocks: int
+    prose_share: float
+    """Of blocks with several lines of prose. A block of an article is a paragraph or a stanza."""
+    block_length: float
+    line_length: float
+    is_regular: bool
+    """The gaps between blocks are alike, as a program writes them."""
+    is_tidy: bool
+    """Also, no line has spaces around it."""
+    seam_share: float
+    """Of lines in which one sentence follows another."""
+
+
 def judge_blocks(sample: str) -> Blocks:
-    """A document in a collection has several lines of prose. A block of an article is a paragraph or a stanza."""
-    sample = re.sub(r"\r*\n|\r", "\n", sample).strip("\n")
-    gaps = _BLANK_LINES.findall(sample)
-    # A program writes one empty line between documents, and no spaces around a line.
-    is_regular = 20 * sum(gap != "\n\n" for gap in gaps) <= len(gaps)
-    is_tidy = is_regular and all(line == line.strip() for line in sample.split("\n"))
+    """The more blocks a file has, the less it is like an article in sections, and the less other evidence is needed."""
+    seen = _measure(sample)
+    if seen.blocks >= _VERY_MANY_BLOCKS:
+        has_long_blocks = seen.block_length > _LONGER_THAN_A_PARAGRAPH
+        is_collection = seen.prose_share > 0.5 or (seen.is_regular and (seen.prose_share > 0.2 or has_long_blocks))
+    elif seen.blocks >= _MANY_BLOCKS:
+        is_collection = seen.is_regular and seen.prose_share > 0.5
+    else:
+        is_collection = seen.blocks >= _SEVERAL_BLOCKS and seen.is_tidy and seen.prose_share == 1
+
+    # An article is seldom written a sentence a line, so two such blocks are enough.
+    has_sentence_lines = seen.is_tidy and seen.seam_share < 1 / 8
+    if seen.blocks >= _MANY_BLOCKS:
+        is_export = has_sentence_lines and (seen.prose_share > 0.3 or (is_collection and seen.prose_share > 0.2))
+    else:
+        is_export = has_sentence_lines and seen.prose_share > 0.5 and seen.line_length < _LONGER_THAN_A_SENTENCE
+    return Blocks(is_collection or (is_export and seen.blocks > 1), lines_are_sentences=is_export)
+
+
+def _measure(sample: str) -> _Evidence:
+    sample = LINE_END.sub("\n", sample).strip("\n")
+    gaps = Counter(_BLANK_LINES.findall(sample))
+    is_regular = max(gaps.values(), default=0) >= 0.95 * gaps.total()
     # A wrapped paragraph is one line. The blocks of a collection may each have a width of their own.
     texts = [join_wrapped(text).strip() for text in _BLANK_LINES.split(join_wrapped(sample))]
     blocks = [text.split("\n") for text in texts]
     lines = [line for block in blocks for line in block]
-    prose_blocks = sum(map(_is_prose, blocks))
-    has_seams = 8 * sum(bool(_SENTENCE_SEAM.search(line)) for line in lines) > len(lines)
-    count = len(blocks)
-
-    # The more blocks a file has, the less it is like an article, and the more one-line documents it may hold.
-    is_long_and_regular = count >= _VERY_MANY_BLOCKS and is_regular
-    is_mostly_prose = 2 * prose_blocks > count or (is_long_and_regular and 5 * prose_blocks > count)
-    if is_mostly_prose and is_tidy and not has_seams:
-        return Blocks(are_documents=count > 1, lines_are_sentences=True)
-    if count < _MANY_BLOCKS:
-        return Blocks(are_documents=is_tidy and prose_blocks == count > 2)
-    has_long_blocks = is_long_and_regular and median(map(len, texts)) > _LONGER_THAN_A_PARAGRAPH
-    return Blocks(are_documents=has_long_blocks or (is_mostly_prose and (is_regular or count >= _VERY_MANY_BLOCKS)))
+    return _Evidence(
+        blocks=len(blocks),
+        prose_share=sum(map(_is_prose, blocks)) / len(blocks),
+        block_length=median(map(len, texts)),
+        line_length=median(map(len, lines)),
+        is_regular=is_regular,
+        is_tidy=is_regular and all(line == line.strip() for line in sample.split("\n")),
+        seam_share=sum(bool(_SENTENCE_SEAM.search(line)) for line in lines) / len(lines),
+    )
 
 
 def _is_prose(block: Sequence[str]) -> bool:

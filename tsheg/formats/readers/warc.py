@@ -9,7 +9,7 @@ from fastwarc.warc import HeaderMap
 
 from tsheg.formats.damage import Damage
 from tsheg.formats.decoding import decode, is_binary
-from tsheg.formats.readers.cut_pages import without_cut_end
+from tsheg.formats.readers.pages import without_cut_end
 from tsheg.formats.readers.record import Record, too_large
 from tsheg.formats.readers.responses import HEAD_END, LONGEST_HEAD, Response, parse_head
 from tsheg.formats.streams import Stream
@@ -18,11 +18,13 @@ from tsheg.settings import InputSettings
 RECORD_START = re.compile(rb"WARC/\d\.\d+\r?\n(?=[A-Za-z-]{1,40}:)")
 _AFTER_BLOCK = re.compile(rb"\s*(?:WARC/\d|W?A?R?C?/?\Z)")
 _TRAILER = b"\r\n\r\n"
-_CONTENT_RECORDS = ("response", "resource", "conversion", "continuation")
+_BOOKKEEPING = ("warcinfo", "request", "metadata", "revisit")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w:.-]+)""")
-# Browsertrix saves each page's whole text, menus and all, as urn:text:URL. wget saves its log.
+# Browsertrix saves each page's whole text, menus and all, as urn:text:URL. wget saves its log and its
+# command line, with any password.
 _CRAWLERS_OWN = re.compile(r"urn:(?:text|textFinal|pageinfo|thumbnail|view|fullPage\w*):|metadata://")
+_HEADER_LINE = re.compile(rb"^(?:[\w-]{1,60}: |HTTP/\d|WARC/\d|GET |POST )[^\r\n]*+(?:\r\n|\r?\Z)", re.MULTILINE)
 _USUAL_HEAD, _LOOK_AHEAD = 4096, 64
 
 
@@ -36,11 +38,15 @@ class _Entry:
 def read_warc(stream: Stream, settings: InputSettings) -> Iterator[Record]:
     limit = settings.max_record_bytes
     for position, entry in enumerate(_entries(stream, limit), start=1):
-        if entry.problem or entry.headers.get("WARC-Type") in _CONTENT_RECORDS:
+        if _type_of(entry.headers) not in _BOOKKEEPING:
             for record in _records(entry, position, limit):
                 record.source_id = entry.headers.get("WARC-Record-ID")
                 record.url = (entry.headers.get("WARC-Target-URI") or "").strip("<>") or None
                 yield record
+
+
+def _type_of(headers: HeaderMap) -> str:
+    return (headers.get("WARC-Type") or "").lower()
 
 
 def _entries(stream: Stream, limit: int) -> Iterator[_Entry]:
@@ -74,15 +80,16 @@ def _next_entry(stream: Stream, limit: int, number: int) -> _Entry | None:
         if len(block) > limit:
             return _Entry(headers, block)
     if not is_last:
-        is_content = headers.get("WARC-Type", "response") in _CONTENT_RECORDS
         problem = (
             f"its Content-Length is {declared or 'missing'}, but the next record begins after {len(block):,} bytes"
         )
-        return _Entry(headers, block, problem if is_content else None)
+        return _Entry(headers, block, problem)
+    # A request may hold a login form.
+    text = "" if _type_of(headers) in _BOOKKEEPING else _shown(block)
     if not stream.cut:
         reason = "corrupt" if length is not None and len(block) > length else "truncated"
-        raise Damage(reason, f"record {number}, the last, does not have the length that it declares", _shown(block))
-    stream.cut.text = _shown(block)
+        raise Damage(reason, f"record {number}, the last, does not have the length that it declares", text)
+    stream.cut.text = text
     return None
 
 
@@ -113,8 +120,7 @@ def _ends_after(stream: Stream, length: int) -> bool:
 
 def _shown(block: bytes) -> str:
     """The text of a bad record, without the HTTP headers and their cookies."""
-    if block.startswith((b"HTTP/", b"GET ", b"POST ", b"WARC/")):
-        block = b"".join(HEAD_END.split(block, maxsplit=1)[1:])
+    block = _HEADER_LINE.sub(b"", block).lstrip()
     return "" if is_binary(block) else block.decode("utf-8", "replace")
 
 
@@ -122,8 +128,9 @@ def _records(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
     if entry.problem:
         yield Record(position, _shown(entry.block), reason="invalid_record", detail=entry.problem)
         return
-    if _CRAWLERS_OWN.match((entry.headers.get("WARC-Target-URI") or "").lstrip("<")):
-        yield Record(position, _shown(entry.block), reason="not_text", detail="the crawler's own notes on a page")
+    if own := _CRAWLERS_OWN.match((entry.headers.get("WARC-Target-URI") or "").lstrip("<")):
+        text = _shown(entry.block) if own[0].startswith("urn:text") else ""
+        yield Record(position, text, reason="not_text", detail="the crawler's own notes")
         return
     try:
         yield from _page(entry, position, limit)
@@ -133,19 +140,19 @@ def _records(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
 
 def _page(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
     """Raises `Damage` for a record that holds no page."""
-    kind = entry.headers.get("WARC-Type")
+    kind = _type_of(entry.headers)
     if kind == "continuation":
         raise Damage("truncated", "a later segment of a page", _shown(entry.block))
     response = Response.parse(entry.block) if kind != "conversion" else None
     if response and response.status // 100 != 2:
         raise Damage("http_status", f"status {response.status}")
     content_type = ((response.headers if response else entry.headers).get("Content-Type") or "").lower()
-    media_type = content_type.partition(";")[0].strip()
+    media_type = re.split(r"[;,\s]", content_type.strip(), maxsplit=1)[0]
     if media_type not in (*_PAGE_TYPES, "text/plain"):
         raise Damage("not_text", media_type)
     content, damage = response.content(limit) if response else (entry.block, None)
     if max(len(content), len(entry.block)) > limit:
-        yield too_large(position, limit)
+        yield too_large(position, limit, _shown(content[:4000]))
         return
     if (damage and (damage.garbles or not content)) or is_binary(content):
         raise Damage("invalid_record", damage.detail if damage else "its body is not text", _shown(content))
@@ -156,7 +163,7 @@ def _page(entry: _Entry, position: int, limit: int) -> Iterator[Record]:
     if missing == "start":
         raise Damage("truncated", "the response is a range without the start of the page", page.text)
     cause = damage.detail if damage else "the response is incomplete" if missing else _cut_by_crawler(entry.headers)
-    yield from without_cut_end(page, cause) if cause else [page]
+    yield from without_cut_end(page, cause)
 
 
 def _cut_by_crawler(headers: HeaderMap) -> str | None:
