@@ -37,6 +37,7 @@ def test_an_input_url_loses_its_user_and_query():
         ("//bob:%s@h/(S(hunter2hunter2hunter2))/a", "//h/()/a"),
         ("?next=https%%3A%%2F%%2Fbob%%3A%s%%40h", "?next=https%3A%2F%2Fh"),
         ('{"Cookie": ["a=%s"], "X-Auth": "b"}', '{"Cookie": [], "X-Auth": ""}'),
+        ("https://bob:%s?a@h/", "https://h/"),
         ("mirror/page.php@token=%s", "mirror/page.php@token="),
         ("http://h/?next=%%2Fa%%3Ftoken%%3D%s", "http://h/?next=%2Fa%3Ftoken%3D"),
         ('"https:\\/\\/bob:%s@h\\/a"', '"https:\\/\\/h\\/a"'),

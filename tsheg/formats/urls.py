@@ -4,10 +4,11 @@ import re
 
 # Tibetan, Thai and Chinese follow a URL without a space, so they end it.
 _UNSPACED = "\u0e00-\U0010ffff"
-# JSON may write a slash as \/. A password may hold slashes and at signs. Digits alone after the colon are a port.
+# JSON may write a slash as \/. A password may hold /, ? and @. Digits alone after the colon are a port.
 _USER = re.compile(
     r"(\\?/\\?/)(?:"
-    rf"[^/\s?#:\",|(){_UNSPACED}]{{0,300}}+:(?!\d+(?:[\\/?#\s]|$))[^\s?\"<>{_UNSPACED}]{{0,300}}"
+    rf"[^/\s?#:\",|(){_UNSPACED}]{{0,300}}+:(?!\d+(?:[\\/?#\s]|$))"
+    rf"(?:[^\s?\"<>{_UNSPACED}]{{0,300}}|[^\s/@\"<>{_UNSPACED}]{{0,300}})"
     rf"|[^/\s?#\"<>,;|(){_UNSPACED}]{{0,300}}"
     ")@"
 )

@@ -60,7 +60,7 @@ _PLAIN_SIGNS: dict[re.Pattern[str], Kind] = {
     ): "asset",
     _PAGE: read_html,
     # A web app's manifest; a crawler's cookies and log, which hold passwords.
-    re.compile(r'\s*\{(?=[^{]*"(?:short_name|start_url|theme_color)")(?=.*"icons")', re.DOTALL): "asset",
+    re.compile(r'\s*\{[^{]*"icons"\s*:\s*\[\s*(?:\]|\{\s*"(?:src|sizes|type)")', re.DOTALL): "asset",
     re.compile(r"# (?:Netscape |HTTrack [^\n]*)?(?:HTTP )?Cookie File|HTTrack ?\d", re.IGNORECASE): "asset",
     re.compile(r'\s*<doc id="'): read_wiki,
     # Browsertrix's list of pages, which has their text with its menus; and the list of a WACZ's files.
