@@ -8,7 +8,6 @@ from resiliparse.parse.encoding import bytes_to_str, map_encoding_to_html5
 from turbohtml.detect import Detection, detect
 
 from tsheg.formats.streams import Stream
-from tsheg.text.unicode import LINE_END
 
 # Below this confidence no encoding fits the bytes, which is how UTF-8 with a bad byte looks.
 _SURE = Detection(threshold=0.3)
@@ -37,10 +36,8 @@ def text_stream(stream: Stream, errors: str = "surrogateescape") -> io.TextIOWra
 
 
 def _newline(opening: str) -> str:
-    """A carriage return ends lines only in a file whose first line ends so: scrapers on Windows write two before each
-    line feed, and leave others inside texts."""
-    first = LINE_END.search(opening)
-    return "" if first and first[0] == "\r" else "\n"
+    """A carriage return ends lines only if the first line ends so. Scrapers double it, or leave it in a text."""
+    return "" if "\r" in opening.partition("\n")[0].rstrip("\r") else "\n"
 
 
 def opening_text(stream: Stream, size: int) -> str:

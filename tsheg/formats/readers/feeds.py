@@ -53,9 +53,10 @@ def _entry_fields(entry: Any) -> dict[str, Any]:
     """The summary is the text only where the entry has nothing longer, such as a <fulltext>."""
     texts = [content.get("value", "") for content in entry.get("content", [])] + [entry.get("summary", "")]
     texts += [value for name, value in entry.items() if isinstance(value, str) and name.endswith("text")]
+    distinct = list(dict.fromkeys(texts))
     return {
         **{name: entry.get(name) for name in ("id", "link", "title", "author")},
         "date": entry.get("published") or dict.get(entry, "updated"),
         "category": [tag["term"] for tag in entry.get("tags", [])],
-        "text": max(texts, key=lambda text: len(plain_text(text))),
+        "text": max(distinct, key=lambda text: len(plain_text(text))) if distinct[1:] else distinct[0],
     }
