@@ -90,3 +90,8 @@ def test_a_broken_record_among_indented_ones_costs_itself(tmp_path):
     content = "\n".join(json.dumps({"author": {"name": "a"}} | row, indent=2, ensure_ascii=False) for row in ROWS)
     records = read(tmp_path, "a.json", content.replace(TEXTS[2][:40], TEXTS[2][:40] + '"'))
     assert kept(records) == TEXTS[:2] + TEXTS[3:] and faults(records) == [("document", "invalid_json")]
+
+
+def test_a_text_under_an_unknown_name_is_listed_beside_the_records_that_it_holds(tmp_path):
+    line = json.dumps({"story": TEXTS[0], "related": [{"text": TEXTS[1]}]}) + "\n"
+    assert [record.reason for record in read(tmp_path, "a.jsonl", line * 2)] == ["no_text_field", None] * 2

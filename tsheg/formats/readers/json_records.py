@@ -121,7 +121,9 @@ def _records_of(positions: Iterator[int], key: str | None, value: Any, settings:
     record = to_record(position, value, settings, key)
     may_wrap = record.reason or len(record.text) < SHORTEST_ARTICLE
     inner = inner_entries(value, settings.text_field) if may_wrap else []
-    if not inner or (record.text and not record.reason):
+    members = value.values() if inner and isinstance(value, dict) else ()
+    has_own_prose = any(isinstance(member, str) and len(member) >= SHORTEST_ARTICLE for member in members)
+    if not inner or has_own_prose or (record.text and not record.reason):
         yield record
     else:
         positions = itertools.chain([position], positions)
