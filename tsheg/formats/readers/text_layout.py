@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from tsheg.text.unicode import LINE_END
-from tsheg.text.wrapping import in_metre, join_wrapped
+from tsheg.text.wrapping import join_wrapped
+from tsheg.text.wrapping.margins import in_metre
 
 # A line of prose has at least this many characters. Most verse, headings and list items have fewer.
 _PROSE_LINE = 60
