@@ -111,7 +111,7 @@ def test_datasets_reads_the_splits(crawl, tmp_path):
 
 def test_crawled_text_stays_text_in_the_report_and_card(tmp_path):
     attack = "<script>alert(1)</script>"
-    records = [{"text": story(0), "url": "https://me:hunter2@a.example/"}, {"text": attack}]
+    records = [{"text": story(0), "url": "https://me:hunter2@a.example/"}, {"note": attack}]
     build(write_jsonl(tmp_path / "<img src=x>.jsonl", records), tmp_path / "out", NO_MWES)
     report, card = ((tmp_path / "out" / name).read_text() for name in ("report.html", "README.md"))
     assert "&lt;script&gt;" in report and "<script" not in report + card and "<img" not in report + card
