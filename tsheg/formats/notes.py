@@ -36,7 +36,9 @@ def _smallest(kind: str, samples: list[list]) -> list[list]:
 def reading_notes(records: list[dict]) -> Notes:
     """How text files were read, and which of the records' fields were kept and left out."""
     sound = [record for record in records if not record["reason"]]
-    left_out = Counter(shown_name(name[:_LONGEST_NAME]) for record in sound for name in record["fields_left_out"])
+    left_out: Counter[str] = Counter()
+    for name, count in Counter(name for record in sound for name in record["fields_left_out"]).items():
+        left_out[shown_name(name[:_LONGEST_NAME])] += count
     return {
         "counts": {"records": sum(record["unit"] == "document" for record in records)},
         "tallies": {

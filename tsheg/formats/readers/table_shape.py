@@ -62,8 +62,9 @@ def _is_a_row(cells: list[str], below: Rows) -> bool:
 def _unnamed_shape(lines: Sequence[str], text_field: str | None) -> Shape:
     """Without a header, the longest column is the text. With one, the user must say which is."""
     delimiter = _commonest_delimiter(lines[0])
-    if all(_NAME.fullmatch(name.strip()) for names in _split(lines[:1], delimiter) for name in names):
-        return _shape(delimiter, [name for row in _split(lines[:1], delimiter) for name in row], lines, 1, text_field)
+    first_row = [cell for row in _split(lines[:1], delimiter) for cell in row]
+    if all(_NAME.fullmatch(cell.strip()) for cell in first_row):
+        return _shape(delimiter, first_row, lines, 1, text_field)
     widths = ((delimiter, _width(_split(lines, delimiter), delimiter)) for delimiter in _DELIMITERS)
     delimiter, width = next(((delimiter, width) for delimiter, width in widths if width > 1), (_NO_DELIMITER, 1))
     names = [f"column_{number}" for number in range(1, width + 1)]

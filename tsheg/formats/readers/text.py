@@ -41,8 +41,8 @@ def _read_prose(stream: Stream, settings: InputSettings) -> tuple[str, Iterator[
     piece_length = max(1, min(_PIECE_CHARACTERS, settings.max_record_bytes // 8))
     lines = line_pieces(stream, piece_length)
     sample = _sample(lines)
-    has_gaps = any(map(_is_blank, sample))
-    blocks = judge_blocks("".join(line for _, line in sample)) if has_gaps else Blocks(are_documents=False)
+    may_be_blocks = settings.text_record in (None, "block") and any(map(_is_blank, sample))
+    blocks = judge_blocks("".join(line for _, line in sample)) if may_be_blocks else Blocks(are_documents=False)
     layout = settings.text_record or ("block" if blocks.are_documents else "file")
     records = (
         Record(position, text, lines_are_sentences=blocks.lines_are_sentences and layout == "block")

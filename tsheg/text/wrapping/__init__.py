@@ -17,8 +17,9 @@ _FOLIO_MARK = re.compile(
 
 def join_wrapped(text: str) -> str:
     """The text with a line for each paragraph. Text that shows no sign of wrapping comes back as it is."""
-    has_folios = "[" in text and len(_FOLIO_LINE.findall(text)) > 1 and bool(TIBETAN.search(text))
-    is_woodblock = has_folios and 2 * len(_FOLIO_LINE.findall(text)) > text.count("\n")
+    folio_lines = len(_FOLIO_LINE.findall(text)) if "[" in text else 0
+    has_folios = folio_lines > 1 and bool(TIBETAN.search(text))
+    is_woodblock = has_folios and 2 * folio_lines > text.count("\n")
     if has_folios:
         text = _FOLIO_MARK.sub("", text)
     if "\n" not in text and "\r" not in text:
