@@ -19,6 +19,7 @@ from tsheg.formats.urls import redact
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 _THREADS = 16
 
+Subject = TypeVar("Subject")
 Answer = TypeVar("Answer")
 
 
@@ -125,10 +126,10 @@ def remove_all(paths: Iterable[str]) -> None:
     in_parallel(remove, paths)
 
 
-def in_parallel(request: Callable[[str], Answer], paths: Iterable[str]) -> list[Answer]:
+def in_parallel(request: Callable[[Subject], Answer], subjects: Iterable[Subject]) -> list[Answer]:
     """An object store is slow to answer, but answers many requests at once."""
     with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(request, paths))
+        return list(pool.map(request, subjects))
 
 
 def names_in(folder: str) -> list[str]:

@@ -15,7 +15,7 @@ Piece = bytes | Damage
 """The next bytes of a file, or a place where some are missing."""
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+def chunks_of(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
 
 
@@ -80,7 +80,7 @@ class Stream(io.BufferedIOBase):
         return content
 
     def read1(self, size: int = CHUNK) -> bytes:
-        """Waits for no more than the next piece, as someone may be typing it."""
+        """Fetches at most one more piece."""
         self._fill(1)
         return self.read(min(size, len(self._buffer)))
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -92,9 +91,8 @@ def _publish(parts: list[Part], job: Job) -> None:
         published = corpus.read_manifest(job.output)
         if published and published.get("run_id") == job.run_id and not storage.exists(parts[0].receipts[0]):
             return
-        with ThreadPoolExecutor(16) as pool:
-            batches = (pool.map(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
-            summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
+        batches = (storage.in_parallel(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
+        summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
         if is_result_of(published, job, summary.inputs):
             discard_staging(job.output)
             return

@@ -18,7 +18,7 @@ from tsheg.text.unicode import (
 )
 
 TSHEG = "་"
-_SHADS = "།༎༏༐༑༔"
+SHADS = "།༎༏༐༑༔"
 _DIGITS = "0-9༠-༳"
 _VOWELS = "\u0f71-\u0f7d\u0f80\u0f81"
 _SUBJOINED = "\u0f8d-\u0fbc"
@@ -59,15 +59,15 @@ def normalise(text: str) -> str:
 _AFTER_STROKE = "|".join(
     f"(?<=[ཀགཤ]{vowel}{closer}.)" for vowel in ("", f"[{_VOWELS}]") for closer in ("", f"[{CLOSING_QUOTES}{INVISIBLE}]")
 )
-_OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{_SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{_SHADS}])")
+_OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{SHADS}])")
 _TOKEN = re.compile(
     f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+|(?:"
     + "|".join(
         [
             f"[{_LETTERS}]++",
-            f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{_SHADS}](?:{_FILLER}[{_SHADS}{_CLOSERS}])*+",
+            f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{SHADS}](?:{_FILLER}[{SHADS}{_CLOSERS}])*+",
             f"[{_DIGITS}]++(?:[།.,:/][{_DIGITS}]++)*+",  # the shads of a date are no candidates
-            f"[{_HEAD_MARKS}]++(?:{_FILLER}[{_SHADS}])*+",  # nor are those of ༄༅། །
+            f"[{_HEAD_MARKS}]++(?:{_FILLER}[{SHADS}])*+",  # nor are those of ༄༅། །
             "(?:[^\\W\\d_\u0f00-\u0fff][\u0300-\u036f\u0900-\u0963]*+)++",
             ".",
         ]
@@ -107,9 +107,9 @@ def describe(token: str) -> tuple[Kind, str]:
             return kind, key[:-1] + "གས" if len(key) > 1 and key.endswith("ཊ") else key.lower()
     if _HEAD_MARK.match(key):
         return Kind.PUNCTUATION, "༄"
-    shads = sum(map(key.count, _SHADS)) + key.count("༎")
+    shads = sum(map(key.count, SHADS)) + key.count("༎")
     if shads:
-        closers = "".join(character for character in key if character not in _SHADS)
+        closers = "".join(character for character in key if character not in SHADS)
         return Kind.MARK, "།" * min(shads, 2) + fold_brackets(closers)
     return Kind.PUNCTUATION, fold_brackets(key)
 

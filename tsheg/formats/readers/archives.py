@@ -82,7 +82,7 @@ def _zip_members_in_order(stream: Stream, file: IO[bytes] | Stream) -> Iterator[
             yield failures[0]
 
     try:
-        for name, _, chunks in stream_unzip(iter(lambda: file.read(CHUNK), b"")):
+        for name, _, chunks in stream_unzip(chunks_of(file)):
             pieces = content(chunks)
             if not name.endswith(b"/"):
                 yield decode(name), pieces
@@ -97,7 +97,7 @@ def _zip_members_in_order(stream: Stream, file: IO[bytes] | Stream) -> Iterator[
 
 
 def tar_members(stream: Stream) -> Iterator[Member]:
-    header_errors: list[Exception] = []
+    header_errors: set[type] = set()
 
     class WatchedHeader(tarfile.TarInfo):
         """tarfile passes over a damaged header, and takes a cut between members for the end, both in silence."""
@@ -107,28 +107,25 @@ def tar_members(stream: Stream) -> Iterator[Member]:
             try:
                 return super().fromtarfile(archive)
             except tarfile.HeaderError as error:
-                # A run of the same error needs only one entry.
-                if not header_errors or type(header_errors[-1]) is not type(error):
-                    header_errors.append(error)
+                header_errors.add(type(error))
                 raise
 
     # Blocks of zeros end an archive.
     zeros, invalid = tarfile.EOFHeaderError, tarfile.InvalidHeaderError  # type: ignore[attr-defined]
-    has_damage = False
     try:
         with tarfile.open(fileobj=stream, mode="r|", ignore_zeros=True, tarinfo=WatchedHeader) as archive:
             while member := archive.next():
-                has_damage |= any(isinstance(error, invalid) for error in header_errors)
-                header_errors.clear()
+                # Only zeros after the last member show that the archive is whole.
+                header_errors.discard(zeros)
                 # tarfile would remember every member.
                 archive.members.clear()  # type: ignore[attr-defined]
                 if not member.isdir():
                     yield member.name, _tar_content(archive, member, stream) if member.isfile() else None
     except tarfile.TarError as error:
         raise Damage("truncated" if not stream.peek(1) else "corrupt", f"damaged tar archive ({error})") from error
-    if has_damage or any(isinstance(error, invalid) for error in header_errors):
+    if invalid in header_errors:
         raise Damage("corrupt", "a header in the tar archive is damaged, so its member is lost")
-    if not any(isinstance(error, zeros) for error in header_errors):
+    if zeros not in header_errors:
         raise Damage("truncated", "the tar archive ends early")
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from tsheg.formats.limits import DEEPEST_JSON
 from tsheg.formats.markup import is_page, unescape
 from tsheg.formats.readers.record import Record
 from tsheg.settings import InputSettings
@@ -129,20 +128,6 @@ def _as_text(value: Any, name: str = "") -> str | None:
 def _is_filled(value: Any) -> bool:
     # pandas writes a missing value as NaN, which is not equal to itself.
     return value not in (None, "", []) and value == value
-
-
-def is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEEPEST_JSON + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return False
-        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
-    return True
-
-
-def too_deep(position: int) -> Record:
-    return Record(position, reason=TOO_DEEP, detail=f"nested over {DEEPEST_JSON} deep")
 
 
 def has_text(value: Any, text_field: str | None) -> bool:

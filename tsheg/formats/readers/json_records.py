@@ -9,7 +9,7 @@ from typing import Any
 from tsheg.formats.damage import Damage
 from tsheg.formats.decoding import opening_lines, text_stream
 from tsheg.formats.limits import DEEPEST_JSON, LARGEST_JSON_VALUE
-from tsheg.formats.readers.fields import is_too_deep, to_record, too_deep
+from tsheg.formats.readers.fields import TOO_DEEP, to_record
 from tsheg.formats.readers.json_containers import LARGEST_PARSED, SHORTEST_ARTICLE, Entry, ObjectReader, inner_entries
 from tsheg.formats.readers.json_cursor import BETWEEN_VALUES, DECODER, Broken, Cursor, problem_of
 from tsheg.formats.readers.lines import OverlongLine, bounded_lines, has_ended
@@ -112,8 +112,8 @@ def _top_level_entries(cursor: Cursor, settings: InputSettings) -> Iterable[Entr
 def _records_of(positions: Iterator[int], key: str | None, value: Any, settings: InputSettings) -> Iterator[Record]:
     """A value is one record, or a wrapper around several."""
     position = next(positions)
-    if is_too_deep(value) or (isinstance(value, Broken) and _is_too_deep_to_parse(value)):
-        yield too_deep(position)
+    if _is_too_deep(value):
+        yield Record(position, reason=TOO_DEEP, detail=f"nested over {DEEPEST_JSON} deep")
         return
     if isinstance(value, Broken):
         yield Record(position, value.text, key, reason="invalid_json", detail=problem_of(value.error))
@@ -131,5 +131,13 @@ def _records_of(positions: Iterator[int], key: str | None, value: Any, settings:
         yield from _records_of(positions, inner_key, inner_value, settings)
 
 
-def _is_too_deep_to_parse(value: Broken) -> bool:
-    return isinstance(value.error, RecursionError) and value.text.count("[") + value.text.count("{") > DEEPEST_JSON
+def _is_too_deep(value: Any) -> bool:
+    if isinstance(value, Broken):
+        return isinstance(value.error, RecursionError) and value.text.count("[") + value.text.count("{") > DEEPEST_JSON
+    level = [value]
+    for _ in range(DEEPEST_JSON + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
+    return True

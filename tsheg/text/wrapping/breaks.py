@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from tsheg.text import tibetan
+
 TIBETAN = re.compile("[ཀ-ྼ]")
 THAI = re.compile("[ก-๎]")
-SHADS = tuple("།༎༏༐༑༔")
+SHADS = tuple(tibetan.SHADS)
 TSHEGS = ("་", "༌")
 STROKE = re.compile("[ཀགཤ][ིེོུ]?$")
 CANNOT_BEGIN = re.compile("[་༌\u0f71-\u0f84\u0f8d-\u0fbc\u0e30-\u0e3a\u0e47-\u0e4e]")
