@@ -66,6 +66,13 @@ def test_split_and_words():
         assert ["".join(json.loads(line)[key]) for line in lines] == texts
 
 
+def test_a_file_and_standard_input_have_the_same_line_ends(tmp_path):
+    text = "ཁ་བྱང་\nལེའུ་དང་པོ་\rལེའུ་གཉིས་པ་\r\n"
+    (tmp_path / "a.txt").write_text(text, newline="")
+    lines = tsheg("words", tmp_path / "a.txt").stdout.splitlines()
+    assert len(lines) == 3 and lines == tsheg("words", stdin=text).stdout.splitlines()
+
+
 def test_export(corpus, tmp_path):
     for name in ("text.txt.gz", "list.tsv", "tokens.json"):
         assert tsheg("export", corpus, "-o", tmp_path / name).returncode == 0

@@ -27,11 +27,10 @@ def encoding_of(opening: bytes) -> str:
     return "utf-16" if opening.startswith(_UTF16_MARKS) else "utf-8-sig"
 
 
-def text_stream(stream: Stream, errors: str = "surrogateescape") -> io.TextIOWrapper:
-    """Line ends are left as they are. By default a byte that is not UTF-8 becomes a lone surrogate."""
+def text_stream(stream: Stream) -> io.TextIOWrapper:
+    """Line ends are left as they are. A byte that is not UTF-8 becomes a lone surrogate."""
     encoding = encoding_of(stream.peek(2))
-    if encoding == "utf-16" and errors == "surrogateescape":
-        errors = "replace"
+    errors = "replace" if encoding == "utf-16" else "surrogateescape"
     return io.TextIOWrapper(stream, encoding, errors, _newline(opening_text(stream, 1 << 16)))
 
 

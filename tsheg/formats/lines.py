@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 from tsheg.errors import TshegError
-from tsheg.formats.decoding import encoding_of, text_stream
+from tsheg.formats.decoding import encoding_of
 from tsheg.formats.opening import open_input, plain_suffix
+from tsheg.formats.streams import Stream
 from tsheg.formats.urls import redact
 
 Row = TypeVar("Row")
@@ -26,10 +27,10 @@ def is_json_lines(path: str) -> bool:
 def text_lines(path: str) -> Iterator[str]:
     try:
         if path == STANDARD_INPUT:
-            yield from _typed_lines()
+            yield from _lines(cast(io.BufferedReader, sys.stdin.buffer))
             return
         with open_input(path) as stream:
-            yield from text_stream(stream, "strict")
+            yield from _lines(stream)
             if stream.damage:
                 raise TshegError(f"{_name(path)}: {stream.damage[0]}")
     except UnicodeError as error:
@@ -38,10 +39,9 @@ def text_lines(path: str) -> Iterator[str]:
         raise TshegError(f"{_name(path)}: {error.strerror or error}") from error
 
 
-def _typed_lines() -> Iterator[str]:
-    """Only what has arrived decides the encoding, as someone may be typing the rest."""
-    source = cast(io.BufferedReader, sys.stdin.buffer)
-    return io.TextIOWrapper(source, encoding_of(source.peek()), newline="")
+def _lines(source: io.BufferedReader | Stream) -> Iterator[str]:
+    """Only the first bytes decide the encoding, as someone may be typing the rest."""
+    return io.TextIOWrapper(source, encoding_of(source.peek(2)), newline="")
 
 
 def json_rows(path: str, parse: Callable[[dict[str, Any]], Row]) -> Iterator[Row]:
