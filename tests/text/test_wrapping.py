@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import story
+from support import NO_MWES, build, rows, story, write_texts
 
 from tsheg.text.unicode import tidy
 from tsheg.text.wrapping import join_wrapped
@@ -104,6 +104,14 @@ def test_woodblock_marks_go():
     lines = at_syllables(paragraph, 150)
     text = "[1b]\n" + "".join(f"[1b.{n}]{line}\n" + "[2a]\n" * (n == 2) for n, line in enumerate(lines, 1))
     assert tidy(join_wrapped(text)) == paragraph
+
+
+def test_a_build_joins_lines_and_removes_folio_marks(tmp_path):
+    article, treatise = story(4, 4), story(5, 1, 12)
+    woodblock = "".join(f"[1b.{n}]{line}\n" for n, line in enumerate(at_syllables(treatise, 150), 1))
+    crawl = write_texts(tmp_path / "a.jsonl", [wrap(article.split("\n"), at_syllables, 60), woodblock])
+    build(crawl, tmp_path / "out", NO_MWES)
+    assert {row["text"] for row in rows(tmp_path / "out", "documents")} == {article, treatise}
 
 
 def test_the_real_woodblock_text(data):
