@@ -1,12 +1,13 @@
 """Files on a local disk or in an object store. Paths are literal, and nothing here moves or empties a folder."""
 
+import io
 import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar, cast
 
 import fsspec
 import pyarrow as pa
@@ -142,11 +143,83 @@ def names_in(folder: str) -> list[str]:
     return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries if entry.rstrip("/") != name)
 
 
+@contextmanager
+def open_for_ranges(path: str) -> Iterator[IO[bytes]]:
+    """A file that can seek, for pyarrow. It fetches the bytes that are asked for and reads nothing ahead."""
+    if is_local(path):
+        with pa.OSFile(os.fsencode(path)) as local_file:
+            yield local_file
+        return
+    with _FetchingFile(path) as file:
+        try:
+            yield cast(IO[bytes], file)
+        except Exception:
+            # To a parser, a failed request looks like damage in the file.
+            if file.failure:
+                raise file.failure from file.failure.__cause__
+            raise
+
+
+class _FetchingFile(io.BufferedIOBase):
+    """A remote file of which each read is one request."""
+
+    def __init__(self, path: str) -> None:
+        self._filesystem, self._name = locate(path)
+        self._position = 0
+        self._whole: bytes | None = None
+        """Held only for a web server that tells no size or serves no ranges."""
+        self.failure: Exception | None = None
+        self._size = self._filesystem.info(self._name)["size"]
+        if self._size is None:
+            self._whole = read(path)
+            self._size = len(self._whole)
+
+    def read(self, size: int | None = -1) -> bytes:
+        end = self._size if size is None or size < 0 else min(self._position + size, self._size)
+        content = self._fetch(self._position, end) if self._position < end else b""
+        self._position += len(content)
+        return content
+
+    def _fetch(self, start: int, end: int) -> bytes:
+        if self._whole is None:
+            try:
+                content = self._filesystem.cat_file(self._name, start=start, end=end)
+            except Exception as error:
+                self.failure = error
+                raise
+            if len(content) <= end - start:
+                return content
+            self._whole = content
+        return self._whole[start:end]
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
+        self._position = origin + offset
+        return self._position
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+
 def read_table(path: str, columns: list[str] | None = None) -> pa.Table:
-    content = pa.BufferReader(read(path))
+    """Fetches the footer and the columns named. With none named, the whole file is one request."""
+    if columns is None:
+        return _read_parquet(pa.BufferReader(read(path)), path, columns)
+    with open_for_ranges(path) as file:
+        return _read_parquet(file, path, columns)
+
+
+def _read_parquet(file: IO[bytes], path: str, columns: list[str] | None) -> pa.Table:
     try:
-        return pq.ParquetFile(content).read(columns, use_threads=False)
+        # Pre-buffering fetches columns that lie side by side in one request.
+        return pq.ParquetFile(file, pre_buffer=isinstance(file, _FetchingFile)).read(columns, use_threads=False)
     except (pa.ArrowInvalid, OSError) as error:
+        # pyarrow raises OSError for damage too, but only the system's errors have a number.
+        if isinstance(error, OSError) and error.errno:
+            raise
         raise TshegError(f"{redact(path)}: damaged Parquet ({error})") from error
 
 
