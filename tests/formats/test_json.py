@@ -95,3 +95,9 @@ def test_a_broken_record_among_indented_ones_costs_itself(tmp_path):
 def test_a_text_under_an_unknown_name_is_listed_beside_the_records_that_it_holds(tmp_path):
     line = json.dumps({"story": TEXTS[0], "related": [{"text": TEXTS[1]}]}) + "\n"
     assert [record.reason for record in read(tmp_path, "a.jsonl", line * 2)] == ["no_text_field", None] * 2
+
+
+def test_a_carriage_return_at_the_limit_does_not_count_as_a_line(tmp_path):
+    sound = '{"text": "a"}\r\n'
+    records = read(tmp_path, "a.jsonl", sound + "x" * 50 + "\r\n" + sound, max_record_bytes=50)
+    assert [(record.position, record.reason) for record in records] == [(1, None), (2, "too_large"), (3, None)]

@@ -31,7 +31,16 @@ def text_stream(stream: Stream) -> io.TextIOWrapper:
     """Line ends are left as they are. A byte that is not UTF-8 becomes a lone surrogate."""
     encoding = encoding_of(stream.peek(2))
     errors = "replace" if encoding == "utf-16" else "surrogateescape"
-    return io.TextIOWrapper(stream, encoding, errors, _newline(opening_text(stream, 1 << 16)))
+    return io.TextIOWrapper(stream, encoding, errors, _newline_of(stream))
+
+
+def has_line_feeds_in_utf8(stream: Stream) -> bool:
+    """Whether every line feed byte ends a line, and nothing else does."""
+    return encoding_of(stream.peek(2)) != "utf-16" and _newline_of(stream) == "\n"
+
+
+def _newline_of(stream: Stream) -> str:
+    return _newline(opening_text(stream, 1 << 16))
 
 
 def _newline(opening: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tsheg.formats.decoding import text_stream
+from tsheg.formats.decoding import has_line_feeds_in_utf8, text_stream
 from tsheg.formats.streams import Stream
 
 NumberedLine = tuple[int, str]
@@ -19,10 +19,13 @@ def has_ended(line: str) -> bool:
 
 def line_pieces(stream: Stream, longest: int) -> Iterator[NumberedLine]:
     """A line of over `longest` characters comes in pieces. One that damage cut is listed with the damage."""
+    only_feeds_end_lines = has_line_feeds_in_utf8(stream)
     text, number = text_stream(stream), 1
     while True:
         while piece := text.readline(longest):
-            if has_ended(piece):
+            # A long line may happen to be cut just after a carriage return.
+            goes_on = only_feeds_end_lines and len(piece) == longest and piece.endswith("\r")
+            if has_ended(piece) and not goes_on:
                 # Files joined with `cat` carry their byte order marks inside.
                 yield number, piece.removeprefix("\ufeff")
                 number += 1
