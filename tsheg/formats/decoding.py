@@ -39,6 +39,11 @@ def has_line_feeds_in_utf8(stream: Stream) -> bool:
     return encoding_of(stream.peek(2)) != "utf-16" and _newline_of(stream) == "\n"
 
 
+def text_stream_from_middle(stream: Stream) -> io.TextIOWrapper:
+    """For the later lines of a file that `has_line_feeds_in_utf8`. They are no evidence of its encoding."""
+    return io.TextIOWrapper(stream, "utf-8", "surrogateescape", "\n")
+
+
 def _newline_of(stream: Stream) -> str:
     return _newline(opening_text(stream, 1 << 16))
 

@@ -16,6 +16,8 @@ LARGEST_IN_MEMORY = 1 << 30
 """Bytes of a Parquet or .docx file that must be held because its source cannot seek."""
 FREE_EXPANSION = 64 << 20
 LARGEST_EXPANSION = 500
+BYTES_OF_A_ROW = 200
+"""What even an empty record costs the later stages. It counts as expansion."""
 
 
 def check_expansion(stored: int, unpacked: int) -> None:

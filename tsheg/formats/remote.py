@@ -45,13 +45,13 @@ def download(path: str) -> Iterator[bytes]:
             yield from chunks_of(file)
 
 
-def open_seekable(path: str) -> IO[bytes] | None:
+def open_seekable(path: str, reads_ahead: bool = True) -> IO[bytes] | None:
     """None if the server does not serve ranges of this file."""
     with _stopping_the_run(path):
         if _is_transcoded(path):
             return None
         filesystem, name = locate(path)
-        file = filesystem.open(name, "rb")
+        file = filesystem.open(name, "rb", **({} if reads_ahead else {"cache_type": "none"}))
         if is_web(path):
             try:
                 file.seek(1)

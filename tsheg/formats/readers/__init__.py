@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 
-from tsheg.errors import TshegError
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.damage import Damage
-from tsheg.formats.limits import DEEPEST_ARCHIVE, Expansion
+from tsheg.formats.limits import BYTES_OF_A_ROW, DEEPEST_ARCHIVE, Expansion
 from tsheg.formats.listing import InputFile, is_housekeeping
 from tsheg.formats.opening import open_input, unpacked
 from tsheg.formats.readers.archives import Member, tar_members, zip_members
-from tsheg.formats.readers.checks import make_fit
-from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD, TOO_DEEP
+from tsheg.formats.readers.checks import UNREAD, damage_records, make_fit, noting_damage, unreadable
+from tsheg.formats.readers.fields import TOO_DEEP
 from tsheg.formats.readers.kinds import kind_of
-from tsheg.formats.readers.record import Record, file_record
+from tsheg.formats.readers.record import Record
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
-
-# What even an empty record costs the later stages.
-_BYTES_OF_A_ROW = 200
-_UNREAD = (NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP, "invalid_json", "invalid_record", "invalid_encoding", "too_large")
 
 
 def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
@@ -29,7 +24,7 @@ def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
         with open_input(file.path) as stream:
             yield from _read_stream(stream, settings, depth=0)
     except OSError as error:
-        yield make_fit(file_record(Damage("unreadable", str(error))), settings.max_record_bytes)
+        yield unreadable(error, settings.max_record_bytes)
 
 
 def _hidden() -> Record:
@@ -38,7 +33,7 @@ def _hidden() -> Record:
 
 def _read_stream(stream: Stream, settings: InputSettings, depth: int) -> Iterator[Record]:
     """The records of a file that lies inside `depth` archives, and then a record for each damage."""
-    try:
+    with noting_damage(stream):
         kind = kind_of(stream, settings)
         if kind == "asset":
             if stream.cut and not stream.peek(1):
@@ -51,17 +46,7 @@ def _read_stream(stream: Stream, settings: InputSettings, depth: int) -> Iterato
             yield from _read_members((zip_members if kind == "zip" else tar_members)(stream), stream, settings, depth)
         else:
             yield from _checked(kind(stream, settings), stream.expansion, settings.max_record_bytes)
-    except TshegError:
-        raise
-    except Exception as error:  # on damaged input, parsers raise anything from IndexError to UnicodeError
-        damage = error if isinstance(error, Damage) else Damage("corrupt", f"{type(error).__name__}: {error}")
-        if stream.cut is None:
-            stream.damage.append(damage)
-        elif stream.cut is not damage:
-            # The reader's complaint is only a symptom of the cut.
-            stream.cut.text = damage.text + stream.cut.text
-    for found in stream.damage:
-        yield make_fit(file_record(found), settings.max_record_bytes)
+    yield from damage_records(stream, settings.max_record_bytes)
 
 
 def _read_members(members: Iterator[Member], archive: Stream, settings: InputSettings, depth: int) -> Iterator[Record]:
@@ -81,9 +66,9 @@ def _checked(records: Iterator[Record], expansion: Expansion, limit: int) -> Ite
     first_unread: Record | None = None
     any_read = False
     for record in records:
-        expansion.add(_BYTES_OF_A_ROW)
+        expansion.add(BYTES_OF_A_ROW)
         make_fit(record, limit)
-        if record.reason in _UNREAD:
+        if record.reason in UNREAD:
             first_unread = first_unread or record
         else:
             any_read = True

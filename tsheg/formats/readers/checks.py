@@ -1,9 +1,19 @@
-"""What is done to every record, whatever its format, to make it fit to store."""
+"""What is done to every record, whatever its format, to make it fit to store. Damage becomes a record too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tsheg.errors import TshegError
+from tsheg.formats.damage import Damage
 from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.markup import plain_text
-from tsheg.formats.readers.record import Record, printable, too_large
+from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD, TOO_DEEP
+from tsheg.formats.readers.record import Record, file_record, printable, too_large
+from tsheg.formats.streams import Stream
 from tsheg.formats.urls import redact_record, redact_secrets
+
+UNREAD = (NO_TEXT_FIELD, AMBIGUOUS, TOO_DEEP, "invalid_json", "invalid_record", "invalid_encoding", "too_large")
+"""The reasons of records that could not be read."""
 
 
 def make_fit(record: Record, limit: int) -> Record:
@@ -40,3 +50,27 @@ def _replace_bad_bytes(record: Record) -> None:
     beyond_ascii = len(written) - len(written.encode("ascii", "ignore"))
     if record.reason is None and 2 * bad > beyond_ascii:
         record.reason, record.detail = "invalid_encoding", "it is not UTF-8 or UTF-16; save it as UTF-8"
+
+
+@contextmanager
+def noting_damage(stream: Stream) -> Iterator[None]:
+    """What a reader raises is added to the stream's damage. Only a failure that must stop the run gets out."""
+    try:
+        yield
+    except TshegError:
+        raise
+    except Exception as error:  # on damaged input, parsers raise anything from IndexError to UnicodeError
+        damage = error if isinstance(error, Damage) else Damage("corrupt", f"{type(error).__name__}: {error}")
+        if stream.cut is None:
+            stream.damage.append(damage)
+        elif stream.cut is not damage:
+            # The reader's complaint is only a symptom of the cut.
+            stream.cut.text = damage.text + stream.cut.text
+
+
+def damage_records(stream: Stream, limit: int) -> Iterator[Record]:
+    return (make_fit(file_record(damage), limit) for damage in stream.damage)
+
+
+def unreadable(error: OSError, limit: int) -> Record:
+    return make_fit(file_record(Damage("unreadable", str(error))), limit)

@@ -25,11 +25,11 @@ _FIRST_LINES = 5
 
 def read_json(stream: Stream, settings: InputSettings) -> Iterator[Record]:
     """The content says which form a file has, as .json and .jsonl are often mixed up."""
-    reader = _read_lines if _holds_lines(stream, settings.max_record_bytes) else _read_values
+    reader = read_json_lines if holds_lines(stream, settings.max_record_bytes) else _read_values
     return reader(stream, settings)
 
 
-def _holds_lines(stream: Stream, limit: int) -> bool:
+def holds_lines(stream: Stream, limit: int) -> bool:
     size = CHUNK
     while size <= limit and len(opening := stream.peek(size)) == size and opening.count(b"\n") < _FIRST_LINES:
         size *= 4
@@ -41,9 +41,9 @@ def _holds_lines(stream: Stream, limit: int) -> bool:
     return any(line.startswith("{") and _values_in_line(line) for line in lines)
 
 
-def _read_lines(stream: Stream, settings: InputSettings) -> Iterator[Record]:
-    number = 0
-    for number, line in bounded_lines(stream, settings.max_record_bytes):
+def read_json_lines(stream: Stream, settings: InputSettings, first_line: int = 1) -> Iterator[Record]:
+    number = first_line - 1
+    for number, line in bounded_lines(stream, settings.max_record_bytes, first_line):
         if isinstance(line, OverlongLine):
             yield too_large(number, settings.max_record_bytes, line)
             continue

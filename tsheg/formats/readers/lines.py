@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tsheg.formats.decoding import has_line_feeds_in_utf8, text_stream
+from tsheg.formats.decoding import has_line_feeds_in_utf8, text_stream, text_stream_from_middle
 from tsheg.formats.streams import Stream
 
 NumberedLine = tuple[int, str]
@@ -17,10 +17,16 @@ def has_ended(line: str) -> bool:
     return line.endswith(_LINE_ENDS)
 
 
-def line_pieces(stream: Stream, longest: int) -> Iterator[NumberedLine]:
-    """A line of over `longest` characters comes in pieces. One that damage cut is listed with the damage."""
-    only_feeds_end_lines = has_line_feeds_in_utf8(stream)
-    text, number = text_stream(stream), 1
+def line_pieces(stream: Stream, longest: int, first_line: int = 1) -> Iterator[NumberedLine]:
+    """A line of over `longest` characters comes in pieces. One that damage cut is listed with the damage.
+
+    `first_line` is the number of the line at which the stream begins, if that is in the middle of its file.
+    """
+    if first_line == 1:
+        only_feeds_end_lines, text = has_line_feeds_in_utf8(stream), text_stream(stream)
+    else:
+        only_feeds_end_lines, text = True, text_stream_from_middle(stream)
+    number = first_line
     while True:
         while piece := text.readline(longest):
             # A long line may happen to be cut just after a carriage return.
@@ -37,10 +43,10 @@ def line_pieces(stream: Stream, longest: int) -> Iterator[NumberedLine]:
             return
 
 
-def bounded_lines(stream: Stream, limit: int) -> Iterator[NumberedLine]:
+def bounded_lines(stream: Stream, limit: int, first_line: int = 1) -> Iterator[NumberedLine]:
     """Whole lines, or an `OverlongLine` for one of over `limit` characters."""
     overlong = 0
-    for number, piece in line_pieces(stream, limit + 1):
+    for number, piece in line_pieces(stream, limit + 1, first_line):
         if number == overlong:
             continue
         if len(piece) > limit:

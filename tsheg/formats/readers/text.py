@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from tsheg.formats.decoding import opening_lines
 from tsheg.formats.readers.delimited import read_delimited
@@ -19,11 +20,34 @@ _PIECE_CHARACTERS = 1 << 18
 _SEAMS = ("\n\n", "\n\r\n", "།\n", "།\r\n", ".\n", ".\r\n", "རེད། ", "ོ། །", "\n", "\r", "། ", ". ", " ", "་")
 
 
+@dataclass(frozen=True)
+class Prose:
+    """What the start of a text file says about all of it."""
+
+    layout: str
+    """What a record is: the "file", a "block" or a "line"."""
+    lines_are_sentences: bool
+
+
 def read_text(stream: Stream, settings: InputSettings) -> Iterator[Record]:
-    if settings.text_record in (None, "line") and _is_table(stream, settings):
-        layout, records = "row", read_delimited(stream, settings)
-    else:
-        layout, records = _read_prose(stream, settings)
+    if _is_table(stream, settings):
+        return _with_layout(read_delimited(stream, settings), "row")
+    prose, lines = _judge(stream, settings)
+    return _with_layout(_prose_records(lines, prose, settings), prose.layout)
+
+
+def judge_prose(stream: Stream, settings: InputSettings) -> Prose | None:
+    """None for a table. This uses up the start of the stream."""
+    return None if _is_table(stream, settings) else _judge(stream, settings)[0]
+
+
+def read_prose(stream: Stream, settings: InputSettings, prose: Prose, first_line: int) -> Iterator[Record]:
+    """Some of the lines of a file that has been judged already."""
+    records = _prose_records(line_pieces(stream, _piece_length(settings), first_line), prose, settings)
+    return _with_layout(records, prose.layout) if first_line == 1 else records
+
+
+def _with_layout(records: Iterator[Record], layout: str) -> Iterator[Record]:
     for first in itertools.islice(records, 1):
         first.text_layout = layout
         yield first
@@ -31,26 +55,36 @@ def read_text(stream: Stream, settings: InputSettings) -> Iterator[Record]:
 
 
 def _is_table(stream: Stream, settings: InputSettings) -> bool:
+    if settings.text_record not in (None, "line"):
+        return False
     # Without a tab only a header can make a table, and the first line is enough.
     size = _TABLE_SAMPLE_BYTES if b"\t" in stream.peek(_TABLE_SAMPLE_BYTES) else 1024
     return is_table(opening_lines(stream, size)[:_TABLE_SAMPLE_LINES], settings.text_field)
 
 
-def _read_prose(stream: Stream, settings: InputSettings) -> tuple[str, Iterator[Record]]:
+def _piece_length(settings: InputSettings) -> int:
     # A character has up to four bytes, and a piece up to twice the usual length.
-    piece_length = max(1, min(_PIECE_CHARACTERS, settings.max_record_bytes // 8))
-    lines = line_pieces(stream, piece_length)
+    return max(1, min(_PIECE_CHARACTERS, settings.max_record_bytes // 8))
+
+
+def _judge(stream: Stream, settings: InputSettings) -> tuple[Prose, Iterator[NumberedLine]]:
+    """The verdict, and all the lines, with those that it took to reach it."""
+    lines = line_pieces(stream, _piece_length(settings))
     sample = _sample(lines)
     may_be_blocks = settings.text_record in (None, "block") and any(map(_is_blank, sample))
     blocks = judge_blocks("".join(line for _, line in sample)) if may_be_blocks else Blocks(are_documents=False)
     layout = settings.text_record or ("block" if blocks.are_documents else "file")
-    records = (
-        Record(position, text, lines_are_sentences=blocks.lines_are_sentences and layout == "block")
-        for document in _documents(itertools.chain(sample, lines), layout)
+    return Prose(layout, blocks.lines_are_sentences and layout == "block"), itertools.chain(sample, lines)
+
+
+def _prose_records(lines: Iterator[NumberedLine], prose: Prose, settings: InputSettings) -> Iterator[Record]:
+    piece_length = _piece_length(settings)
+    return (
+        Record(position, text, lines_are_sentences=prose.lines_are_sentences)
+        for document in _documents(lines, prose.layout)
         for position, text in _pieces(document, settings.max_record_bytes, piece_length)
         if text.strip()
     )
-    return layout, records
 
 
 def _sample(lines: Iterator[NumberedLine]) -> list[NumberedLine]:
