@@ -46,9 +46,9 @@ def corpus(crawl, tmp_path_factory):
 
 
 @pytest.fixture
-def small_parts(monkeypatch):
-    """Cut even a test's input into many parts and partitions."""
-    monkeypatch.setattr("tsheg.transforms.read._SMALLEST_PART", 20_000)
+def small_batches(monkeypatch):
+    """Cut even a test's input into many batches and buckets."""
+    monkeypatch.setattr("tsheg.transforms.shuffle._SMALLEST_BATCH", 20_000)
 
 
 @pytest.fixture

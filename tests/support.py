@@ -4,9 +4,12 @@ import gzip
 import io
 import json
 import os
+import pickle
 import random
 import subprocess
 import sys
+import tempfile
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -142,16 +145,48 @@ def build(inputs, output, settings=None, command="build", overwrite=False, model
 NO_MWES = {"mwes.enabled": False}
 
 
+def run_stages(folder, make):
+    """Run a pipeline. `make` takes it and returns a PCollection or a dict of them; this returns their elements."""
+    import apache_beam as beam
+
+    def keep(element, name):
+        (folder / f"{uuid.uuid4().hex}.{name}").write_bytes(pickle.dumps(element))
+
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    with beam.Pipeline("FnApiRunner") as pipeline:
+        outputs = make(pipeline)
+        named = outputs if isinstance(outputs, dict) else {"only": outputs}
+        for name, elements in named.items():
+            elements | f"Keep {name}" >> beam.Map(keep, name)
+    found = {name: [pickle.loads(path.read_bytes()) for path in folder.glob(f"*.{name}")] for name in named}
+    return found if isinstance(outputs, dict) else found["only"]
+
+
+def column(tables, name):
+    return [value for table in tables for value in table[name].to_pylist()]
+
+
 def rows(corpus, table):
     return pq.read_table(corpus / table).to_pylist()
 
 
+class Probability(float):
+    """The size of a batch changes the network's rounding, by far less than this."""
+
+    def __eq__(self, other):
+        return abs(self - other) < 1e-4
+
+    def __ne__(self, other):
+        return not self == other
+
+
 def all_rows(corpus, without=()):
-    """Every table, in a form that compares equal across runs. Probabilities may differ a little."""
+    """Every table, in a form that compares equal across runs."""
     tables = {}
     for table in sorted(path.name for path in corpus.iterdir() if path.is_dir() and path.name != "_staging"):
-        dropped = {"end_probability", *without}
-        tables[table] = [{key: row[key] for key in row if key not in dropped} for row in rows(corpus, table)]
+        tables[table] = [{key: row[key] for key in row if key not in without} for row in rows(corpus, table)]
+    for row in tables.get("sentences", []):
+        row["end_probability"] = Probability(row["end_probability"])
     return tables
 
 

@@ -55,7 +55,7 @@ def test_counts_reduction_and_contexts_equal_brute_force(
     totals = Totals.from_table(add_up(pa.concat_tables(map(count_pairs, streams)), min_frequency))
     tables, keys = zip(
         *(
-            suffix_rows(stream, totals, ns // 2, ns % 2, 0, settings)
+            suffix_rows(stream, totals, pa.table({"doc_id": (ns // 2).astype(str), "index": ns % 2}), 0, settings)
             for stream, ns in zip(streams, numbers, strict=True)
         ),
         strict=True,

@@ -10,6 +10,7 @@ from support import (
     NO_MWES,
     ROOT,
     SAMPLE,
+    STORED,
     all_rows,
     assert_invariants,
     build,
@@ -42,7 +43,7 @@ def test_the_corpus(corpus):
     ]
 
 
-def test_rows_do_not_depend_on_parts_or_input_order(crawl, corpus, tmp_path, small_parts):
+def test_rows_do_not_depend_on_batches_or_input_order(crawl, corpus, tmp_path, small_batches):
     build(sorted(crawl.iterdir(), reverse=True), tmp_path / "out")
     assert len(list((tmp_path / "out/sentences").iterdir())) > 4
     assert all_rows(tmp_path / "out") == all_rows(corpus)
@@ -124,7 +125,8 @@ def test_the_examples_run(corpus, tmp_path):
         return subprocess.run(command, check=True, capture_output=True, text=True, env=environment).stdout
 
     environment = os.environ | {"HF_HOME": str(tmp_path / "cache")}
-    assert run("own_pipeline.py", SAMPLE, tmp_path / "work").strip() in SAMPLE.read_text()
+    longest = max((row["text"] for row in rows(STORED, "sentences")), key=len)
+    assert run("own_pipeline.py", SAMPLE, tmp_path / "work") == f"41 sentences; the longest is {longest}\n"
     losses = [float(line.split()[-1]) for line in run("pretrain.py", corpus, tmp_path / "model").splitlines()]
     assert losses[-1] < losses[0] and (tmp_path / "model/tokenizer.json").exists()
 

@@ -15,7 +15,7 @@ from tsheg.pipelines import claim
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """A crawl of three parts, and the rows of a clean run."""
+    """A crawl of several batches, and the rows of a clean run."""
     folder = tmp_path_factory.mktemp("large")
     crawl = messy_crawl(folder / "crawl", stories=1500)
     build(crawl, folder / "clean")
@@ -37,7 +37,11 @@ def wait_for(process, output, stage):
 def test_a_run_killed_at_several_stages_resumes(large, tmp_path, interruptible):
     crawl, expected = large
     finished = {}
-    for stage, kill in [("clean", signal.SIGKILL), ("split", signal.SIGINT), ("totals", signal.SIGKILL)]:
+    for stage, kill in [
+        ("CleanDocuments", signal.SIGKILL),
+        ("SplitSentences", signal.SIGINT),
+        ("SegmentWords", signal.SIGKILL),
+    ]:
         process = start(crawl, tmp_path)
         workers = wait_for(process, tmp_path, stage)
         process.send_signal(kill)
@@ -53,7 +57,7 @@ def test_a_run_killed_at_several_stages_resumes(large, tmp_path, interruptible):
 
 def test_a_second_run_is_refused_and_a_dead_worker_ends_the_first(large, tmp_path):
     process = start(large[0], tmp_path)
-    workers = wait_for(process, tmp_path, "read")
+    workers = wait_for(process, tmp_path, "CleanDocuments")
     workers[0].suspend()
     with pytest.raises(TshegError, match="another run"):
         build(SAMPLE, tmp_path, overwrite=True)
@@ -73,7 +77,7 @@ def fail_at(monkeypatch, function, should_fail):
     monkeypatch.setattr(storage, function, failing)
 
 
-def test_parts_of_changed_inputs_or_settings_are_not_reused(tmp_path, monkeypatch):
+def test_checkpoints_of_changed_inputs_or_settings_are_not_reused(tmp_path, monkeypatch):
     source = write_texts(tmp_path / "in.jsonl", [story(0)])
     for text in (story(0), story(1)):
         write_texts(source, [text])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from flink_cluster import Cluster, wait_until
-from support import TSHEG, all_rows, messy_crawl, rows, tsheg
+from support import TSHEG, all_rows, messy_crawl, tsheg
 
 pytestmark = pytest.mark.flink
 
@@ -23,17 +23,15 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    """A crawl of several files and parts, and its corpus from the local runner."""
+    """A crawl of several files and batches, and its corpus from the local runner."""
     folder = tmp_path_factory.mktemp("local")
-    crawl = os.environ.get("TSHEG_FLINK_INPUT") or messy_crawl(folder / "crawl", stories=4000)
+    crawl = os.environ.get("TSHEG_FLINK_INPUT") or messy_crawl(folder / "crawl", stories=8000)
     assert tsheg("build", crawl, "--output", folder / "corpus").returncode == 0
     return crawl, folder / "corpus"
 
 
 def assert_same(corpus, expected):
     assert all_rows(corpus) == all_rows(expected)
-    ours, theirs = ([row["end_probability"] for row in rows(each, "sentences")] for each in (corpus, expected))
-    assert max(abs(one - other) for one, other in zip(ours, theirs, strict=True)) < 0.01
     ours, theirs = (json.loads((each / "manifest.json").read_text())["counts"] for each in (corpus, expected))
     assert ours == theirs
 
@@ -48,7 +46,7 @@ def test_both_task_managers_work_and_give_the_local_rows(cluster, local, tmp_pat
 def test_killing_a_task_manager_loses_and_doubles_no_row(cluster, local, tmp_path):
     process = subprocess.Popen([*TSHEG, "build", local[0], "--output", tmp_path, *cluster.options])
     try:
-        wait_until(lambda: any(tmp_path.glob("_staging/parts/split/*.json")), 600)
+        wait_until(lambda: any(tmp_path.glob("_staging/parts/SplitSentences/*.json")), 600)
         cluster.kill("second")
         assert process.wait(900) == 0
     finally:

@@ -3,7 +3,7 @@ import random
 import pytest
 from support import FOOTER, NO_MWES, assert_invariants, build, edit, rows, story, write_texts
 
-pytestmark = pytest.mark.usefixtures("small_parts")
+pytestmark = pytest.mark.usefixtures("small_batches")
 
 
 def outcome(tmp_path, texts):
@@ -47,6 +47,14 @@ def test_a_chain_of_copies_never_names_a_dropped_or_distant_text(tmp_path):
     assert all(step - original <= 2 for step, (_, original) in rejected.items())
 
 
+def test_a_long_chain_of_copies_is_settled_to_its_end(tmp_path):
+    paragraphs = story(0, 300, 1).split("\n")
+    lengths = [round(300 * 0.78**step) for step in range(12)]
+    kept, rejected = outcome(tmp_path, ["\n".join(paragraphs[:length]) for length in lengths])
+    assert kept.keys() == set(range(0, 12, 2))
+    assert rejected == {step: ("near_duplicate", step - 1) for step in range(1, 12, 2)}
+
+
 def test_boilerplate_is_removed_and_listed(tmp_path):
     long_footer = story(98, 1, 30)
     texts = [f"{story(seed)}\n༣\n{FOOTER}" for seed in range(12)]
@@ -84,7 +92,7 @@ def test_a_header_is_removed_even_from_briefs_that_are_shorter(tmp_path):
     assert kept == {number: story(number + 1, 1, 1) for number in range(12)}
 
 
-def test_a_page_of_only_boilerplate_is_rejected_in_a_part_where_no_other_has_it(tmp_path):
+def test_a_page_of_only_boilerplate_is_rejected_in_a_batch_where_no_other_has_it(tmp_path):
     texts = [f"{story(seed)}\n{FOOTER}" for seed in range(10)] + [story(seed) for seed in range(10, 30)]
     _, rejected = outcome(tmp_path, [*texts, FOOTER])
     assert rejected == {30: ("boilerplate", None)}

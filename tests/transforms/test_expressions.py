@@ -1,12 +1,8 @@
 import gzip
 from itertools import chain
 
-import apache_beam as beam
 import pytest
-from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from support import SAMPLE, all_rows, build, rows, story, write_texts
-
-from tsheg.pipelines.job import plan_job
 
 INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
 
@@ -26,7 +22,7 @@ def test_the_sample_gives_its_terms_and_no_pieces(tmp_path):
     assert "score" in {row["filter"] for row in rows(tmp_path / "out", "mwes_discarded")}
 
 
-def test_mining_a_corpus_or_its_crawl_gives_the_builds_expressions(crawl, corpus, tmp_path, small_parts):
+def test_mining_a_corpus_or_its_crawl_gives_the_builds_expressions(crawl, corpus, tmp_path, small_batches):
     build(corpus, tmp_path / "a", command="mine")
     build(crawl, tmp_path / "b", command="mine")
     assert all_rows(tmp_path / "a") == {"mwes": rows(corpus, "mwes")}
@@ -53,7 +49,7 @@ def test_segmented_text_keeps_its_words_and_fused_particles_are_joined(tmp_path)
     assert words["ཁོ་ཉི་མའི་འོད་ཟེར"] == ["ཁོ", "ཉི་མ", "འི", "འོད་ཟེར"]
 
 
-def test_a_score_does_not_depend_on_the_part_that_judges_it(tmp_path, small_parts):
+def test_a_score_does_not_depend_on_the_batch_that_judges_it(tmp_path, small_batches):
     """The phrase's first word opens sentences only at one end of the corpus."""
     inside = [f"{story(seed)} ཁ་སང་ཁོས་གནམ་གྲུ་དཀར་པོ་{verb}།" for seed, verb in enumerate(["ཉོས", "བཟོས", "བཙལ"] * 3)]
     filler = [story(seed) for seed in range(10, 30)]
@@ -69,7 +65,7 @@ def test_a_score_does_not_depend_on_the_part_that_judges_it(tmp_path, small_part
     assert rows(tmp_path / "a", "mwes") == rows(tmp_path / "b", "mwes") != []
 
 
-def test_real_expressions_do_not_depend_on_the_order_of_the_input(data, tmp_path, small_parts):
+def test_real_expressions_do_not_depend_on_the_order_of_the_input(data, tmp_path, small_batches):
     with gzip.open(data / "news/tibettimes.jsonl.gz") as file:
         lines = file.readlines()[:100]
     for name, ordered in (("a", lines), ("b", lines[::-1])):
@@ -91,12 +87,3 @@ def test_a_text_that_is_cut_in_two_ways_is_listed_once(tmp_path):
     )
     assert [row["frequency"] for row in kept] == [4]
     assert [(row["frequency"], row["filter"]) for row in discarded] == [(3, "segmentation")]
-
-
-def test_the_corpus_is_not_written_by_the_one_worker_that_ranks(tmp_path):
-    pipeline = beam.Pipeline(runner := FnApiRunner())
-    plan_job("build", [str(SAMPLE)], str(tmp_path), None, {}, [], "cpu", False).stages(pipeline)
-    _, stages = runner.create_stages(pipeline.to_runner_api())
-    fused = [" ".join(transform.unique_name for transform in stage.transforms) for stage in stages]
-    (ranking,), (writing,) = ([names for names in fused if step in names] for step in ("/Rank", "AssignSplits"))
-    assert ranking != writing

@@ -15,6 +15,8 @@ MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
 HIDDEN_FILE, NOT_TEXT = "hidden_file", "not_text"
 """Why a file that holds no prose was passed over. Any other reason for a file makes the exit status 3."""
 SPLITS = ("train", "validation")
+UNSPLIT = "part"
+"""What the file names of a table without splits start with."""
 
 _STRINGS = pa.string()
 DOCUMENTS = pa.schema(

@@ -1,4 +1,4 @@
-"""The counts and samples that each part leaves for the manifest and the report, and their sum over a corpus."""
+"""The counts and samples that each batch leaves for the manifest and the report, and their sum over a corpus."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -12,19 +12,23 @@ import pyarrow.compute as pc
 
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.listing import shown_name
+from tsheg.formats.readers.record import Record
 
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
 MOST_FIELD_NAMES, _LONGEST_NAME = 200, 80
-_EXCERPT = 240
-_SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": 50}
+SHOWN_EXPRESSIONS = 50
+_EXCERPT, _CONTEXT = 240, 50
+_SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": SHOWN_EXPRESSIONS}
 _SAMPLE_SIZE = 3
 
 Notes = dict[str, Any]
+"""Any of `counts`, `tallies`, `samples`, `inputs` and staged `files`, with the `order` of their batch in the input."""
+_COUNTS_IN_ORDER = ("records", "documents", "characters", "sentences", "roles", "mwes")
 
 
-def _site(document: dict) -> str:
+def _site(url: str | None) -> str:
     try:
-        return urlsplit(document["url"] or "").hostname or ""
+        return urlsplit(url or "").hostname or ""
     except ValueError:
         return ""
 
@@ -33,44 +37,61 @@ def _smallest(kind: str, samples: list[list]) -> list[list]:
     return sorted(samples, key=lambda sample: sample[0])[: _SAMPLE_SIZES.get(kind, _SAMPLE_SIZE)]
 
 
-def reading_notes(records: list[dict]) -> Notes:
+def reading_notes(records: list[Record]) -> Notes:
     """How text files were read, and which of the records' fields were kept and left out."""
-    sound = [record for record in records if not record["reason"]]
+    sound = [record for record in records if not record.reason]
     left_out: Counter[str] = Counter()
-    for name, count in Counter(name for record in sound for name in record["fields_left_out"]).items():
+    for name, count in Counter(name for record in sound for name in record.fields_left_out).items():
         left_out[shown_name(name[:_LONGEST_NAME])] += count
     return {
-        "counts": {"records": sum(record["unit"] == "document" for record in records)},
+        "counts": {"records": sum(record.unit == "document" for record in records)},
         "tallies": {
-            "text_files": Counter(record["text_layout"] for record in records if record["text_layout"]),
-            "fields_kept": Counter(name for record in sound for name in record["kept_fields"]),
+            "text_files": Counter(record.text_layout for record in records if record.text_layout),
+            "fields_kept": Counter(name for record in sound for name in record.kept_fields),
             "fields_left_out": dict(left_out.most_common(MOST_FIELD_NAMES)),
         },
     }
 
 
-def document_notes(documents: list[dict], rejected: list[dict]) -> Notes:
-    """A sample is a sort key and a row. Keeping the smallest keys gives the same samples however parts are cut."""
+def table_notes(name: str, table: pa.Table) -> Notes:
+    """On some rows of the corpus's table `name`."""
+    if name in ("mwes", "roles"):
+        return {"counts": {name: len(table)}}
+    describe = {"documents": _document_notes, "rejected": _rejection_notes, "sentences": _sentence_notes}.get(name)
+    return describe(table) if describe else {}
+
+
+def expression_sample(expression: dict, sentence: str) -> dict:
+    before, found, after = sentence.partition(expression["text"])
+    context = {"before": before[-_CONTEXT:], "after": after[:_CONTEXT]} if found else {}
+    return {name: expression[name] for name in ("text", "frequency", "documents", "score")} | context
+
+
+def _document_notes(documents: pa.Table) -> Notes:
+    characters = pc.sum(pc.utf8_length(documents["text"]), min_count=0).as_py()
+    return {
+        "counts": {"documents": len(documents), "characters": characters},
+        "tallies": {
+            "sources": Counter(documents["source"].to_pylist()),
+            "sites": Counter(filter(None, map(_site, documents["url"].to_pylist()))),
+        },
+    }
+
+
+def _rejection_notes(rejected: pa.Table) -> Notes:
+    """A sample is a sort key and a row. Keeping the smallest keys gives the same samples however batches are cut."""
     reasons: dict[str, Counter[str]] = defaultdict(Counter)
     samples = defaultdict(list)
-    for row in rejected:
+    for row in rejected.to_pylist():
         reasons[f"rejected_{row['unit']}s"][row["reason"]] += 1
         shown = {name: row[name] for name in ("source", "position", "reason", "detail")}
         is_damaged = row["unit"] == "file" and row["reason"] not in (HIDDEN_FILE, NOT_TEXT)
         kind = "damaged" if is_damaged else f"{row['unit']} {row['reason']}"
         samples[kind].append([row["doc_id"] or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
-    return {
-        "counts": {"documents": len(documents), "characters": sum(len(row["text"]) for row in documents)},
-        "tallies": {
-            **reasons,
-            "sources": Counter(row["source"] for row in documents),
-            "sites": Counter(filter(None, map(_site, documents))),
-        },
-        "samples": {kind: _smallest(kind, rows) for kind, rows in samples.items()},
-    }
+    return {"tallies": dict(reasons), "samples": {kind: _smallest(kind, rows) for kind, rows in samples.items()}}
 
 
-def sentence_notes(sentences: pa.Table) -> Notes:
+def _sentence_notes(sentences: pa.Table) -> Notes:
     lengths = np.digitize(pc.utf8_length(sentences["text"]).to_numpy(), LENGTH_EDGES) - 1
     probabilities = sentences["end_probability"].to_numpy()
     doubtful = []
@@ -92,15 +113,20 @@ class Summary:
     tallies: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     samples: dict[str, list[list]] = field(default_factory=dict)
     inputs: list[dict] = field(default_factory=list)
+    files: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The staged files under each start of a name, such as `sentences/train`, in the input's order."""
 
     @classmethod
     def of(cls, all_notes: Iterable[Notes]) -> "Summary":
         summary = cls()
-        for notes in all_notes:
+        for notes in sorted(all_notes, key=lambda notes: tuple(notes.get("order", ()))):
             summary.counts.update(notes.get("counts", {}))
             summary.inputs += notes.get("inputs", [])
+            for prefix, path in notes.get("files", {}).items():
+                summary.files[prefix].append(path)
             for name, tally in notes.get("tallies", {}).items():
                 summary.tallies[name].update(tally)
             for kind, samples in notes.get("samples", {}).items():
                 summary.samples[kind] = _smallest(kind, summary.samples.get(kind, []) + samples)
+        summary.counts = Counter({name: summary.counts[name] for name in _COUNTS_IN_ORDER if name in summary.counts})
         return summary

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 import regex
 
+from tsheg.formats.corpus import UNSPLIT
 from tsheg.formats.notes import LENGTH_EDGES, Summary
 
 _TEMPLATES = jinja2.Environment(
@@ -32,7 +33,7 @@ def render_card(manifest: dict[str, Any]) -> str:
     for name in manifest["files"]:
         table, prefix = name.rpartition("-")[0].split("/")
         if not is_empty.get(table):
-            configs.setdefault(table, {})["train" if prefix == "part" else prefix] = f"{table}/{prefix}-*.parquet"
+            configs.setdefault(table, {})["train" if prefix == UNSPLIT else prefix] = f"{table}/{prefix}-*.parquet"
     settings = json.dumps(manifest["settings"], indent=2, ensure_ascii=False)
     settings = settings.replace("`", "\\u0060").replace("<", "\\u003c")
     card = _TEMPLATES.get_template("card.md").render(manifest, configs=configs, settings_json=settings)

@@ -10,7 +10,6 @@ from typing import Any
 import apache_beam as beam
 
 import tsheg
-from tsheg import transforms
 from tsheg.errors import UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import read_manifest
@@ -19,8 +18,25 @@ from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.device import check_device
 from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
+from tsheg.pipelines.examples import QuoteExpressions
+from tsheg.pipelines.write import WriteTables
 from tsheg.settings import Settings, load_settings
 from tsheg.text.languages import get_language
+from tsheg.transforms import (
+    CleanDocuments,
+    Deduplicate,
+    FindBoilerplate,
+    LabelRoles,
+    MarkExpressions,
+    MineExpressions,
+    ReadRecords,
+    ReadSentences,
+    SegmentWords,
+    SelectDocuments,
+    SelectRejected,
+    SplitSentences,
+)
+from tsheg.transforms.checkpoints import Resumable
 
 _MODEL_SETTINGS = {
     BOUNDARIES: "sentences.model",
@@ -42,6 +58,8 @@ class Job:
     """The one input is a built corpus, whose sentences are mined as they are."""
     device: str = "auto"
     overwrite: bool = False
+    workers: int = 1
+    """About how many will run it. This decides how reading is shared, and changes no row."""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -89,27 +107,43 @@ class Job:
         }
 
     def stages(self, pipeline: beam.Pipeline) -> beam.PCollection:
-        settings, language = self.settings, self.settings.language
+        """Add the job's stages up to its staged files, and return the notes from which it is published."""
+        settings, language, folder = self.settings, self.settings.language, self.work_folder
+        tables = {}
         if self.from_corpus:
-            parts = pipeline | transforms.ReadSentences(self.inputs[0], self.work_folder)
+            sentences, reading_notes = pipeline | ReadSentences(self.inputs[0], folder, with_notes=True)
         else:
-            parts = (
-                pipeline
-                | transforms.ReadRecords(self.inputs, self.work_folder, settings.input, exclude=self.output)
-                | transforms.CleanDocuments(language, settings.filters)
-                | transforms.Deduplicate(language, settings.duplicates)
-                | transforms.FindBoilerplate(settings.boilerplate, settings.filters)
-                | transforms.SelectDocuments(language)
-                | transforms.SplitSentences(language, settings.sentences, self.device)
+            records, reading_notes = pipeline | ReadRecords(
+                self.inputs, folder, settings.input, exclude=self.output, workers=self.workers, with_notes=True
             )
+            records = (
+                records
+                | Resumable(CleanDocuments(language, settings.filters), folder)
+                | Deduplicate(language, settings.duplicates)
+                | FindBoilerplate(settings.boilerplate, settings.filters)
+            )
+            tables["rejected"] = records | SelectRejected()
+            tables["documents"] = records | SelectDocuments(language)
+            keep_tokens = settings.mwes.enabled or settings.roles.enabled
+            split = SplitSentences(language, settings.sentences, self.device, keep_tokens)
+            tables["sentences"] = sentences = tables["documents"] | Resumable(split, folder)
+        notes = [reading_notes]
+
         if settings.roles.enabled:
-            parts |= transforms.LabelRoles(settings.roles, settings.words)
+            tables["roles"] = sentences | Resumable(LabelRoles(settings.roles, settings.words), folder)
         if settings.mwes.enabled:
-            parts |= transforms.SegmentWords(language, settings.words, settings.mwes.granularity)
-            parts |= transforms.MineExpressions(language, settings.mwes)
-        if self.command == "build":
-            parts |= transforms.AssignSplits(settings.validation_share)
-        return parts
+            words = sentences | Resumable(SegmentWords(language, settings.words, settings.mwes.granularity), folder)
+            mined = words | MineExpressions(language, settings.mwes)
+            if settings.mwes.keep_discarded:
+                mined, tables["mwes_discarded"] = mined
+            tables["mwes"] = mined
+            notes.append(words | QuoteExpressions(mined))
+            if settings.mwes.mark_spans:
+                tables["sentences"] = words | MarkExpressions(mined, language)
+
+        for name, rows in tables.items():
+            notes.append(rows | WriteTables(name, folder if name in self.tables else None, settings.validation_share))
+        return notes | "Notes" >> beam.Flatten()
 
 
 def plan_job(

@@ -1,4 +1,4 @@
-"""Progress, read off the receipts on storage, so that it works on any runner."""
+"""Progress, read off the checkpoints on storage, so that it works on any runner."""
 
 import logging
 import threading
@@ -10,16 +10,12 @@ from tsheg.formats import storage
 
 log = logging.getLogger(__name__)
 
+# `Resumable` leaves a JSON file for each finished batch, in a folder with the stage's name.
 _STAGES = {
-    "read": "read",
-    "clean": "cleaned",
-    "select": "deduplicated",
-    "split": "split",
-    "roles": "given roles",
-    "words": "segmented",
-    "totals": "counted",
-    "judge": "mined",
-    "write": "written",
+    "CleanDocuments": "cleaned",
+    "SplitSentences": "split",
+    "LabelRoles": "given roles",
+    "SegmentWords": "segmented",
 }
 
 
@@ -41,7 +37,7 @@ def reporting_progress(folder: str) -> Iterator[None]:
         while not finished.wait(min(2 + (time.monotonic() - start) / 20, 120)):
             with suppress(OSError):
                 if (state := _describe(folder)) and state != last:
-                    log.info("%4.0f s  parts: %s", time.monotonic() - start, last := state)
+                    log.info("%4.0f s  batches: %s", time.monotonic() - start, last := state)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

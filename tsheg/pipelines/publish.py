@@ -1,16 +1,16 @@
 """The job's last step, on a worker: the manifest, card and report, then the swap. No launcher need be waiting."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 
 from tsheg.errors import TshegError
 from tsheg.formats import corpus, storage
-from tsheg.formats.notes import MOST_FIELD_NAMES, Summary
+from tsheg.formats.notes import MOST_FIELD_NAMES, Notes, Summary
 from tsheg.formats.report import render_card, render_report
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
@@ -20,16 +20,16 @@ from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign
 from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping, stage_file
 from tsheg.settings import Settings
 from tsheg.text.languages import get_language
-from tsheg.transforms.parts import Gather, Part, Stage
-from tsheg.transforms.write import SPLIT_TABLES
+from tsheg.transforms.shuffle import Gather
+from tsheg.transforms.stage import Stage
 
 
 @dataclass(eq=False, repr=False)
 class Publish(Stage):
     job: Job
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Gather() | beam.Map(_publish, self.job)
+    def expand(self, notes: beam.PCollection) -> beam.PCollection:
+        return notes | Gather(partial(_publish, job=self.job))
 
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
@@ -83,16 +83,16 @@ def _flat(values: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _publish(parts: list[Part], job: Job) -> None:
+def _publish(notes: Iterable[Notes], job: Job) -> None:
+    summary = Summary.of(notes)
     with claim(job.output, job.run_id, "publisher"):
         # A retry of this step may find its own work begun, or done.
         if is_swapping(job.output):
             finish_swap(job.output)
         published = corpus.read_manifest(job.output)
-        if published and published.get("run_id") == job.run_id and not storage.exists(parts[0].receipts[0]):
+        is_moved = not any(storage.exists(paths[0]) for paths in summary.files.values())
+        if published and published.get("run_id") == job.run_id and is_moved:
             return
-        batches = (storage.in_parallel(Part.notes, parts[at : at + 256]) for at in range(0, len(parts), 256))
-        summary = Summary.of(chain.from_iterable(chain.from_iterable(batches)))
         if is_result_of(published, job, summary.inputs):
             discard_staging(job.output)
             return
@@ -101,7 +101,7 @@ def _publish(parts: list[Part], job: Job) -> None:
             discard_staging(job.output)
             raise TshegError(_why_empty(summary, job))
 
-        moves = _table_files(parts, job)
+        moves = _table_files(summary, job)
         manifest = _manifest(job, summary, list(moves))
         for name, page in ((corpus.CARD, render_card(manifest)), (corpus.REPORT, render_report(manifest, summary))):
             moves[name] = stage_file(job.output, name, page.encode())
@@ -109,19 +109,18 @@ def _publish(parts: list[Part], job: Job) -> None:
         finish_swap(job.output)
 
 
-def _table_files(parts: Sequence[Part], job: Job) -> dict[str, str]:
+def _table_files(summary: Summary, job: Job) -> dict[str, str]:
     """The staged file of each name. Numbers have one width, so that names sort in corpus order."""
-    width = max(5, len(str(len(parts))))
+    width = max(5, len(str(max(map(len, summary.files.values()), default=0))))
     moves: dict[str, str] = {}
     for table in job.tables:
-        prefixes = {f"{table}.{split}": split for split in corpus.SPLITS} if table in SPLIT_TABLES else {table: "part"}
-        for name, prefix in prefixes.items():
-            paths = [part.files[name] for part in parts if name in part.files]
-            moves |= {f"{table}/{prefix}-{number:0{width}}.parquet": path for number, path in enumerate(paths)}
+        for prefix in (f"{table}/{start}" for start in (*corpus.SPLITS, corpus.UNSPLIT)):
+            paths = summary.files.get(prefix, [])
+            moves |= {f"{prefix}-{number:0{width}}.parquet": path for number, path in enumerate(paths)}
         if not any(name.startswith(f"{table}/") for name in moves):
             # Readers need one file to learn the schema from.
             empty = storage.parquet_bytes(corpus.SCHEMAS[table].empty_table())
-            moves[f"{table}/part-{0:0{width}}.parquet"] = stage_file(job.output, f"{table}.parquet", empty)
+            moves[f"{table}/{corpus.UNSPLIT}-{0:0{width}}.parquet"] = stage_file(job.output, f"{table}.parquet", empty)
     return moves
 
 

@@ -33,13 +33,14 @@ from tsheg.pipelines.options import runner_name
 from tsheg.pipelines.progress import reporting_progress
 from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
 from tsheg.pipelines.swap import finish_swap, is_swapping
-from tsheg.transforms.exchange import ExchangeOptions
 from tsheg.transforms.metrics import NAMESPACE, SHUFFLED_BYTES
+from tsheg.transforms.shuffle import ShuffleOptions
 
 log = logging.getLogger(__name__)
 
 # Less text than this does not repay a worker's start.
 _BYTES_PER_WORKER = 4 << 20
+_ASSUMED_CLUSTER_WORKERS = 8
 _LAST_EXCEPTION = re.compile(
     r"^(?:Caused by: )?([\w.]*(?:Error|Exception)|[\w.]+(?=: .* \[while running )): (.+)$", re.MULTILINE
 )
@@ -51,6 +52,7 @@ def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[
     job.recipe()
     _check_output_path(job)
     runner = runner_name(options)
+    job = replace(job, workers=workers or _ASSUMED_CLUSTER_WORKERS)
     if runner == "dataflow":
         with dataflow.configured(job, options, workers):
             if dataflow.is_detached(options):
@@ -68,8 +70,9 @@ def _run_elsewhere(job: Job, options: PipelineOptions) -> dict[str, Any] | None:
 
 def _run_here(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
     files = job.list_files()
+    job = replace(job, workers=workers or _default_workers(options, files))
     # First, as a process cannot fork once it has started a thread or asked for the GPU.
-    with local_runner(options, workers or _default_workers(options, files)) as runner:
+    with local_runner(options, job.workers) as runner:
         if job.device == "cuda":
             choose_device(job.device)
             # Only one worker sees each GPU.
@@ -90,7 +93,7 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
         check_replaceable(job)
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
         if storage.names_in(job.work_folder):
-            log.info("resuming: parts that an earlier run finished are not done again")
+            log.info("resuming: batches that an earlier run finished are not done again")
         with reporting_progress(job.work_folder), _keeping_interrupts(), _plain_errors():
             run_stages()
     return read_manifest(job.output)
@@ -141,7 +144,7 @@ def _submit(job: Job, options: PipelineOptions) -> Any:
 
 def _run_with_spill(job: Job, options: PipelineOptions, runner: PipelineRunner) -> None:
     with _spill_folder(job) as spill:
-        options.view_as(ExchangeOptions).spill_folder = spill
+        options.view_as(ShuffleOptions).spill_folder = spill
         result = runner.run_pipeline(_pipeline(job, options, runner), options)
     totals: Counter[str] = Counter()
     for counter in result.metrics().query(MetricsFilter().with_namespace(NAMESPACE))["counters"]:

@@ -64,6 +64,6 @@ def _replace_files(output: str, moves: dict[str, str], manifest: dict, old_files
 
 
 def discard_staging(output: str) -> None:
-    """As an empty swap: half-removed parts would have receipts for files that are gone."""
+    """As an empty swap: a half-removed checkpoint would name files that are gone."""
     storage.write(_journal(output), b"{}")
     finish_swap(output)

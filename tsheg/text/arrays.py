@@ -1,6 +1,7 @@
 """Runs of values laid one after another in a flat array."""
 
 import numpy as np
+import pyarrow as pa
 
 
 def running_total(values: np.ndarray) -> np.ndarray:
@@ -14,3 +15,14 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The integers of each range, one range after another."""
     offsets = running_total(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def list_array(values: np.ndarray | pa.Array, lengths: np.ndarray) -> pa.ListArray:
+    """The values as one list for each of `lengths`."""
+    return pa.ListArray.from_arrays(running_total(lengths).astype(np.int32), values)
+
+
+def flatten(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """A list column's values, and the length of each list."""
+    lists = column.combine_chunks()
+    return lists.flatten().to_numpy(), lists.value_lengths().to_numpy()

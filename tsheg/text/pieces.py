@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tsheg.text.arrays import running_total
+from tsheg.text.arrays import list_array, running_total
 
+PIECES = pa.list_(pa.dictionary(pa.int32(), pa.string()))
+"""Each text's pieces as a column of a table. It reads as lists of strings, and holds each spelling once."""
 _WIDE = ("utf-32-le", "surrogatepass")
 
 
@@ -55,6 +57,18 @@ class Pieces:
         buffers = [None, pa.py_buffer(edges * codes.itemsize), pa.py_buffer(codes)]
         encoded = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers).dictionary_encode()
         return cls(_strings(encoded.dictionary), encoded.indices.to_numpy(), np.searchsorted(edges, text_edges))
+
+    @classmethod
+    def from_arrow(cls, column: pa.ChunkedArray) -> "Pieces":
+        """From a column of the type `PIECES`."""
+        lists = column.combine_chunks()
+        pieces = lists.flatten()
+        counts = lists.value_lengths().fill_null(0).to_numpy()
+        return cls(pieces.dictionary.to_pylist(), pieces.indices.to_numpy(), running_total(counts))
+
+    def to_arrow(self) -> pa.ListArray:
+        pieces = pa.DictionaryArray.from_arrays(pa.array(self.ids, pa.int32()), pa.array(self.spellings, pa.string()))
+        return list_array(pieces, np.diff(self.text_starts))
 
     def to_lists(self) -> list[list[str]]:
         flat = np.array(self.spellings, object)[self.ids].tolist()

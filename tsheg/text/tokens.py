@@ -6,7 +6,7 @@ Millions of tokens have a few thousand spellings, so Python looks at each spelli
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
 import numpy as np
@@ -72,16 +72,59 @@ class Tokens:
         stretches = Pieces.cut(codes, list(map(len, texts)), language.seams(codes))
         tokens = Pieces.of(map(_tokeniser(language), stretches.spellings))
         sizes = np.diff(tokens.text_starts)[stretches.ids]
-        kinds, keys, hashes = zip(*map(_describer(language), tokens.spellings), strict=True)
+        ids = tokens.ids[ranges(tokens.text_starts[stretches.ids], sizes)]
+        text_starts = running_total(sizes)[stretches.text_starts[:-1]]
+        return cls._described(language, tokens.spellings, ids, text_starts)
+
+    @classmethod
+    def from_pieces(cls, pieces: Pieces, language: Language) -> "Tokens":
+        """The tokens of texts that were scanned before, as `Tokens.parts` gives them."""
+        line_break = len(pieces.spellings)
+        ids = np.insert(pieces.ids, pieces.text_starts, line_break)
+        breaks_before = np.arange(len(pieces.text_starts))
+        return cls._described(language, [*pieces.spellings, "\n"], ids, pieces.text_starts + breaks_before)
+
+    @classmethod
+    def _described(cls, language: Language, spellings: list[str], ids: np.ndarray, text_starts: np.ndarray) -> "Tokens":
+        kinds, keys, hashes = zip(*map(_describer(language), spellings), strict=True)
         return cls(
-            language=language,
-            spellings=tokens.spellings,
-            keys=list(keys),
-            spelling_kinds=np.array(kinds, np.int8),
-            spelling_hashes=np.array(hashes, np.uint64),
-            ids=tokens.ids[ranges(tokens.text_starts[stretches.ids], sizes)],
-            text_starts=running_total(sizes)[stretches.text_starts[:-1]],
+            language, spellings, list(keys), np.array(kinds, np.int8), np.array(hashes, np.uint64), ids, text_starts
         )
+
+    def parts(self, texts: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Pieces:
+        """The tokens of parts of the texts, such as sentences, each given by its text's index and its offsets there."""
+        text_edges = self.edges[self.text_starts[texts]]
+        starts, ends = starts + text_edges, ends + text_edges
+        firsts = np.searchsorted(self.edges, starts, side="right") - 1
+        counts = np.where(starts < ends, np.searchsorted(self.edges, ends) - firsts, 0)
+        positions = ranges(firsts, counts)
+        ids, part_starts = self.ids[positions], running_total(counts)
+
+        # A token holds the space after it, which may lie outside the part. What is left is a new spelling.
+        filled = np.flatnonzero(counts)
+        outer = np.union1d(part_starts[filled], part_starts[filled + 1] - 1)
+        part = np.searchsorted(part_starts, outer, side="right") - 1
+        token_starts, token_ends = self.edges[positions[outer]], self.edges[positions[outer] + 1]
+        # Both are counted from the token's end, as a text's opening BREAK starts before the text does.
+        kept_from = token_ends - np.maximum(token_starts, starts[part])
+        kept_to = token_ends - np.minimum(token_ends, ends[part])
+        numbers = {spelling: number for number, spelling in enumerate(self.spellings)}
+
+        @cache
+        def trimmed(number: int, start: int, end: int) -> int:
+            spelling = self.spellings[number]
+            return numbers.setdefault(spelling[len(spelling) - start : len(spelling) - end], len(numbers))
+
+        ids[outer] = list(map(trimmed, ids[outer].tolist(), kept_from.tolist(), kept_to.tolist()))
+        return Pieces(list(numbers), ids, part_starts)
+
+    def with_empty_texts_between(self) -> "Tokens":
+        """An empty text after each text, for models that look two tokens past a text's end."""
+        later_starts = self.text_starts[1:]
+        is_start = np.zeros(len(self.ids), bool)
+        is_start[self.text_starts] = True
+        ids = np.insert(self.ids, later_starts, self.ids[-1])
+        return replace(self, ids=ids, text_starts=np.flatnonzero(np.insert(is_start, later_starts, True)))
 
     @cached_property
     def kinds(self) -> np.ndarray:

@@ -1,30 +1,48 @@
-"""Every stage of the job as a PTransform from parts to parts. See docs/python.md."""
+"""Every stage of the job as a PTransform over Arrow tables, and their schemas. See docs/stages.md."""
 
+from tsheg.formats.corpus import DOCUMENTS, EXPRESSIONS, REJECTED, SEMANTIC_ROLES, SENTENCES
 from tsheg.transforms.boilerplate import FindBoilerplate
-from tsheg.transforms.clean import CleanDocuments
+from tsheg.transforms.clean import CleanDocuments, clean_documents
 from tsheg.transforms.deduplicate import Deduplicate
-from tsheg.transforms.documents import SelectDocuments
+from tsheg.transforms.documents import SelectDocuments, SelectRejected, select_documents, select_rejected
 from tsheg.transforms.expressions import MineExpressions
-from tsheg.transforms.parts import LoadTables, Part
+from tsheg.transforms.marks import MarkExpressions
 from tsheg.transforms.read import ReadRecords
 from tsheg.transforms.read_corpus import ReadSentences
-from tsheg.transforms.roles import LabelRoles
-from tsheg.transforms.sentences import SplitSentences
-from tsheg.transforms.words import SegmentWords
-from tsheg.transforms.write import AssignSplits
+from tsheg.transforms.records import ToRecords
+from tsheg.transforms.roles import LabelRoles, label_roles
+from tsheg.transforms.sentences import SplitSentences, split_sentences
+from tsheg.transforms.splits import AssignSplits, assign_splits
+from tsheg.transforms.tables import CLEANED, RECORDS
+from tsheg.transforms.words import SegmentWords, segment_words
 
 __all__ = [
+    "CLEANED",
+    "DOCUMENTS",
+    "EXPRESSIONS",
+    "RECORDS",
+    "REJECTED",
+    "SEMANTIC_ROLES",
+    "SENTENCES",
     "AssignSplits",
     "CleanDocuments",
     "Deduplicate",
     "FindBoilerplate",
     "LabelRoles",
-    "LoadTables",
+    "MarkExpressions",
     "MineExpressions",
-    "Part",
     "ReadRecords",
     "ReadSentences",
     "SegmentWords",
     "SelectDocuments",
+    "SelectRejected",
     "SplitSentences",
+    "ToRecords",
+    "assign_splits",
+    "clean_documents",
+    "label_roles",
+    "segment_words",
+    "select_documents",
+    "select_rejected",
+    "split_sentences",
 ]

@@ -1,123 +1,156 @@
 """Paragraphs that many different documents share. Counted after deduplication, so a popular story is not one."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from apache_beam.pvalue import AsList
 
 from tsheg.settings import BoilerplateSettings, FilterSettings
-from tsheg.text.arrays import running_total
+from tsheg.text.arrays import list_array, running_total
 from tsheg.text.tokens import stable_hash
-from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
-from tsheg.transforms.parts import Part, Stage
+from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
+from tsheg.transforms.metrics import timing
+from tsheg.transforms.shuffle import GroupTables, KeyedTable, batch_sizes, by_bucket
+from tsheg.transforms.tables import BOILERPLATE_COUNTS, CLEANED, with_column
 from tsheg.transforms.verdicts import (
     BOILERPLATE,
-    NO_ORIGINAL,
-    VERDICTS,
-    FollowOriginals,
-    RejectEqual,
+    RANKING_COLUMNS,
+    all_verdicts,
+    apply_verdicts,
+    keep_one_of_each,
     survivors,
-    with_verdicts,
+    verdicts_on,
 )
 
-NO_BOILERPLATE = pa.schema({"key": pa.uint64(), "documents": pa.int64()}).empty_table()
+_COUNTS = pa.schema({"key": pa.uint64(), "documents": pa.int64()})
 # Shared text of more words than this, ahead of a document's own, is taken for a story.
 _LONGEST_HEADER = 120
+_EMPTIED = "too short without paragraphs that many documents share"
+_timed = timing("FindBoilerplate")
 
 
 @dataclass(eq=False, repr=False)
-class FindBoilerplate(Stage):
-    """Also rejects a document that is too short without it, or equal to another without it."""
+class FindBoilerplate(CorpusStage):
+    """Mark the paragraphs that many documents share. Reject a document that is too short or a copy without them.
+
+    Args:
+        settings: In how many documents a paragraph must stand.
+        filters: Its `min_length` says what is too short.
+        folder: For checkpoints. By default that of the pipeline's first source.
+
+    Input: cleaned records (`CLEANED`), best after `Deduplicate`.
+    Output: the same tables with new reasons, and with `boilerplate_counts`, which `SelectDocuments` acts on.
+    """
 
     settings: BoilerplateSettings = field(default_factory=BoilerplateSettings)
     filters: FilterSettings = field(default_factory=FilterSettings)
+    folder: str | None = None
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        min_length, keep_common = self.filters.min_length, partial(_keep_common, self.settings.min_documents)
+    def expand(self, records: beam.PCollection) -> beam.PCollection:
+        min_length, min_documents = self.filters.min_length, self.settings.min_documents
+        checkpoints = self.checkpoint(records, CLEANED)
+        sizes = batch_sizes(checkpoints)
         # The second count leaves out copies of one text with different bylines or additions, which would all lose it.
+        common: list | AsList = []
         for label in ("Count", "Recount"):
-            parts |= label >> Exchange(partial(_send_counts, min_length), _take_boilerplate, [keep_common])
-        return parts | beam.Map(_reject_emptied, min_length) | RejectEqual(_remainders) | FollowOriginals()
+            common = AsList(
+                checkpoints
+                | label >> beam.FlatMap(_count_paragraphs, common, sizes, min_length)
+                | f"{label}ByParagraph" >> GroupTables()
+                | f"{label}Common" >> beam.Map(_keep_common, min_documents)
+            )
+        verdicts = (
+            checkpoints
+            | "Remainders" >> beam.FlatMap(_remainders, common, sizes, min_length)
+            | "GroupByRemainder" >> GroupTables()
+            | "Reject" >> beam.Map(_reject)
+        )
+        return checkpoints | "Apply" >> beam.Map(_with_boilerplate, common, AsList(verdicts))
 
 
-@dataclass(frozen=True)
-class _Survivors:
-    """A part's documents that nothing has rejected so far, and their paragraphs in order."""
+class _Paragraphs:
+    """The paragraphs of some records, one record after another. Each array has an element for each paragraph."""
 
-    keys: pa.Table
-    paragraphs: pa.Table
-    is_own: np.ndarray
-    """Whether each paragraph is not known as boilerplate."""
+    def __init__(self, records: pa.Table, common: Sequence[pa.Table]) -> None:
+        lists = records["paragraph_keys"].combine_chunks()
+        self.per_record: np.ndarray = lists.value_lengths().fill_null(0).to_numpy()
+        self.records = np.repeat(np.arange(len(records)), self.per_record)
+        columns = (column.to_numpy(zero_copy_only=False) for column in lists.flatten().flatten())
+        self.keys, self.lengths, self.may_be_boilerplate = columns
+        counts = pa.concat_tables([_COUNTS.empty_table(), *common])
+        found = counts["documents"].take(pc.index_in(self.keys, counts["key"].combine_chunks()))
+        self.boilerplate_counts: np.ndarray = found.fill_null(0).to_numpy() * self.may_be_boilerplate
+        self.is_own: np.ndarray = self.boilerplate_counts == 0
 
-    @classmethod
-    def of(cls, part: Part) -> "_Survivors":
-        keys, paragraphs = survivors(part, ["key", "rank"]), part.read("paragraphs")
-        paragraphs = paragraphs.filter(np.isin(paragraphs["row"].to_numpy(), keys["row"].to_numpy()))
-        common = part.held.get("boilerplate", NO_BOILERPLATE)["key"].to_numpy()
-        return cls(keys, paragraphs, ~np.isin(paragraphs["key"].to_numpy(), common))
+    def _length_of(self, is_chosen: np.ndarray) -> np.ndarray:
+        """For each record, the length of its chosen paragraphs."""
+        return np.bincount(self.records, self.lengths * is_chosen, len(self.per_record)).astype(np.int64)
 
     @cached_property
-    def documents(self) -> np.ndarray:
-        """For each paragraph, the index of its document in `keys`."""
-        return np.searchsorted(self.keys["row"].to_numpy(), self.paragraphs["row"].to_numpy())
-
-    def length_of(self, chosen: np.ndarray) -> np.ndarray:
-        """For each document, the length of its `chosen` paragraphs."""
-        lengths = self.paragraphs["length"].to_numpy() * chosen
-        return np.bincount(self.documents, lengths, len(self.keys)).astype(np.int64)
+    def own_lengths(self) -> np.ndarray:
+        """For each record, its length without boilerplate."""
+        return self._length_of(self.is_own)
 
     def are_reprints(self) -> np.ndarray:
         """A shared story with a site's additions comes mostly before them; a shared footer comes after the story."""
-        own = self.length_of(self.is_own)
-        own_so_far = running_total(self.paragraphs["length"].to_numpy() * self.is_own)[:-1]
-        is_early = 2 * (own_so_far - running_total(own)[self.documents]) < own[self.documents]
-        return self.length_of(is_early & ~self.is_own) > np.maximum(own, _LONGEST_HEADER)
+        own_before_in_batch = running_total(self.lengths * self.is_own)[:-1]
+        own_before_in_record = own_before_in_batch - running_total(self.own_lengths)[self.records]
+        is_before_middle = 2 * own_before_in_record < self.own_lengths[self.records]
+        shared_lead = self._length_of(is_before_middle & ~self.is_own)
+        return shared_lead > np.maximum(self.own_lengths, _LONGEST_HEADER)
+
+    def remainder_hashes(self) -> list[int]:
+        """For each record, a hash of the paragraphs that are its own."""
+        starts = np.searchsorted(self.records[self.is_own], np.arange(len(self.per_record)))
+        return [stable_hash(keys.tobytes()) for keys in np.split(self.keys[self.is_own], starts)[1:]]
 
 
-def _send_counts(min_length: int, part: Part) -> Iterator[Letter]:
-    alive = _Survivors.of(part)
-    is_copy = (alive.length_of(alive.is_own) < min_length) | alive.are_reprints()
-    # A copy is not counted, but its paragraphs are still sent: its part must learn which are boilerplate.
-    counted = pa.table(
-        {"key": alive.paragraphs["key"], "row": pa.array(alive.documents, mask=is_copy[alive.documents])}
-    )
-    grouped = (
-        counted.filter(alive.paragraphs["may_be_boilerplate"])
-        .group_by("key", use_threads=False)
-        .aggregate([("row", "count_distinct")])
-    )
-    counts = pa.table({"key": grouped["key"], "documents": grouped["row_count_distinct"]})
-    counts = counts.append_column("part", pa.array(np.full(len(counts), part.number)))
-    return by_key("counts", counts, counts["key"].to_numpy(), part.partitions)
+@_timed
+def _count_paragraphs(
+    checkpoint: Checkpoint, common: list[pa.Table], sizes: list[int], min_length: int
+) -> list[KeyedTable]:
+    """In how many of the batch's documents each paragraph stands. `common` is what an earlier count found."""
+    paragraphs = _Paragraphs(survivors(checkpoint, ["paragraph_keys"]), common)
+    is_copy = (paragraphs.own_lengths < min_length) | paragraphs.are_reprints()
+    is_counted = paragraphs.may_be_boilerplate & ~is_copy[paragraphs.records]
+    places = pa.table({"key": paragraphs.keys, "record": paragraphs.records}).filter(is_counted)
+    grouped = places.group_by("key", use_threads=False).aggregate([("record", "count_distinct")])
+    counts = pa.table([grouped["key"], grouped["record_count_distinct"]], schema=_COUNTS)
+    return by_bucket(counts, counts["key"], sizes)
 
 
-def _keep_common(min_documents: int, inbox: Inbox) -> Iterator[Letter]:
-    counts = inbox["counts"]
-    _, groups = np.unique(counts["key"].to_numpy(), return_inverse=True)
-    totals = np.bincount(groups, counts["documents"].to_numpy()).astype(np.int64)[groups]
-    common = pa.table({"key": counts["key"], "documents": totals}).filter(totals >= min_documents)
-    return letters("boilerplate", common, counts["part"].to_numpy()[totals >= min_documents])
+@_timed
+def _keep_common(counts: pa.Table, min_documents: int) -> pa.Table:
+    grouped = counts.group_by("key", use_threads=False).aggregate([("documents", "sum")])
+    totals = pa.table([grouped["key"], grouped["documents_sum"]], schema=_COUNTS)
+    return totals.filter(pc.greater_equal(totals["documents"], min_documents))
 
 
-def _take_boilerplate(part: Part, inbox: Inbox) -> Part:
-    return part.holding(boilerplate=inbox.get("boilerplate", NO_BOILERPLATE).sort_by("key"))
-
-
-def _reject_emptied(part: Part, min_length: int) -> Part:
-    verdict = {"reason": BOILERPLATE, "original": NO_ORIGINAL, "original_key": 0, "similarity": 0}
-    alive = _Survivors.of(part)
-    addresses = alive.keys["address"].to_numpy()[alive.length_of(alive.is_own) < min_length]
-    emptied = [verdict | {"address": address} for address in addresses.tolist()]
-    return with_verdicts(part, pa.Table.from_pylist(emptied, VERDICTS))
-
-
-def _remainders(part: Part) -> pa.Table:
+@_timed
+def _remainders(checkpoint: Checkpoint, common: list[pa.Table], sizes: list[int], min_length: int) -> list[KeyedTable]:
     """One story under two sites' long footers is no near-duplicate, but the same once the footers are gone."""
-    alive = _Survivors.of(part)
-    keys, remaining = alive.keys, alive.paragraphs.filter(alive.is_own)
-    starts = np.searchsorted(remaining["row"].to_numpy(), keys["row"].to_numpy())
-    contents = [stable_hash(hashes.tobytes()) for hashes in np.split(remaining["key"].to_numpy(), starts)[1:]]
-    return keys.append_column("content", pa.array(contents, pa.uint64()))
+    records = survivors(checkpoint, ["paragraph_keys", "content_key", *RANKING_COLUMNS])
+    paragraphs = _Paragraphs(records, common)
+    records = records.drop_columns("paragraph_keys")
+    records = records.append_column("remainder", pa.array(paragraphs.remainder_hashes(), pa.uint64()))
+    records = records.append_column("is_emptied", pa.array(paragraphs.own_lengths < min_length))
+    return by_bucket(records, records["remainder"], sizes)
+
+
+@_timed
+def _reject(records: pa.Table) -> pa.Table:
+    emptied = records.filter(records["is_emptied"])
+    _, copies = keep_one_of_each(records.filter(pc.invert(records["is_emptied"])), "remainder")
+    return all_verdicts([verdicts_on(emptied, BOILERPLATE, [_EMPTIED] * len(emptied)), copies])
+
+
+@_timed
+def _with_boilerplate(checkpoint: Checkpoint, common: list[pa.Table], verdicts: list[pa.Table]) -> pa.Table:
+    records = apply_verdicts(checkpoint.read(), checkpoint.batch, all_verdicts(verdicts))
+    paragraphs = _Paragraphs(records, common)
+    return with_column(records, BOILERPLATE_COUNTS, list_array(paragraphs.boilerplate_counts, paragraphs.per_record))

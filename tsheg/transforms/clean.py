@@ -1,80 +1,75 @@
-"""Raw records to normalised, filtered documents, with the keys that deduplication needs."""
+"""Raw records to normalised, filtered ones, with the keys that corpus-wide stages compare."""
 
-import itertools
 from dataclasses import dataclass, field
+from functools import partial
 
-import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
 from tsheg.formats.html import extract_article
 from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.urls import redact_secrets
-from tsheg.models.duplicates import short_shingles, signatures
 from tsheg.settings import FilterSettings
-from tsheg.text.arrays import running_total
 from tsheg.text.filters import first_rejection, measure
-from tsheg.text.language import Kind, Language
+from tsheg.text.language import Language
 from tsheg.text.languages import get_language
-from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.tokens import Tokens
 from tsheg.text.wrapping import join_wrapped
-from tsheg.transforms.parts import Part, Result, Stage
+from tsheg.transforms.keys import keys_of
+from tsheg.transforms.records import as_records
+from tsheg.transforms.stage import TableFunction, TableStage
+from tsheg.transforms.tables import KEYS, RECORDS, own_columns, with_column
 
 
 @dataclass(eq=False, repr=False)
-class CleanDocuments(Stage):
-    """Extract articles from HTML, normalise, and give each unfit document its reason."""
+class CleanDocuments(TableStage):
+    """Extract articles from HTML, normalise the text, and give each unfit record its reason.
+
+    Args:
+        language: The language's code.
+        settings: The filters' limits.
+
+    Input: records (`RECORDS`), or any table with `text`. Its `source`, `source_id`, `url`, `title` and `date` are used
+        if it has them, and its other columns are kept.
+    Output: cleaned records (`CLEANED`), a row for each input row.
+    """
 
     language: str = "bo"
     settings: FilterSettings = field(default_factory=FilterSettings)
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | beam.Map(_clean_part, self.language, self.settings)
+    def load(self) -> TableFunction:
+        return partial(clean_documents, language=self.language, settings=self.settings)
 
 
-def _clean_part(part: Part, language: str, settings: FilterSettings) -> Part:
-    return part.advance(
-        "clean", (language, settings), lambda: clean(part.read("records"), get_language(language), settings)
-    )
-
-
-def clean(records: pa.Table, language: Language, settings: FilterSettings) -> Result:
-    rows = records.to_pylist()
+def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSettings | None = None) -> pa.Table:
+    """`CleanDocuments` for one table."""
+    script, settings = get_language(language), settings or FilterSettings()
+    records = as_records(table, "CleanDocuments")
+    rows = records.select(RECORDS.names).to_pylist()
     for row in rows:
         if row["is_html"] and not row["reason"]:
             _take_article(row)
-    readable = [number for number, row in enumerate(rows) if not row["reason"]]
-    for row in (rows[number] for number in readable):
-        text = row["text"] if row["lines_are_sentences"] else join_wrapped(row["text"])
-        row["text"] = language.normalise(redact_secrets(text))
-        row["title"] = language.normalise(redact_secrets(row["title"] or "")).replace("\n", " ") or None
+        if not row["reason"]:
+            _normalise(row, script)
 
-    texts = [rows[number]["text"] for number in readable]
-    tokens = Tokens.of(texts, language)
-    paragraph_counts = tokens.sum_by_text(tokens.kinds == Kind.BREAK)
-    sound = []
-    for number, document, paragraphs in zip(readable, measure(texts, tokens, language), paragraph_counts, strict=True):
-        row = rows[number]
+    # The filters and the keys share this one scan.
+    readable = [row for row in rows if not row["reason"]]
+    texts = [row["text"] for row in readable]
+    tokens = Tokens.of(texts, script)
+    was_readable = np.array([not row["reason"] for row in rows], bool)
+    for row, document in zip(readable, measure(texts, tokens, script), strict=True):
         if rejection := first_rejection(document, settings):
             row["reason"], row["detail"] = rejection
-        else:
-            sound.append((number, document.words, _rank(row, len(document.words), int(paragraphs))))
 
-    numbers, words, ranks = zip(*sound, strict=True) if sound else ((), (), ())
-    bands, sketches = signatures([short_shingles(hashes, language.shingle_size) for hashes in words])
-    keys = {
-        "row": np.array(numbers, np.int64),
-        "key": np.array([stable_hash(hashes.tobytes()) for hashes in words], np.uint64),
-        "rank": np.array(ranks, np.uint64),
-        "bands": pa.FixedSizeListArray.from_arrays(bands.ravel(), bands.shape[1]),
-        "sketch": pa.array(map(bytes, sketches), pa.binary(sketches.shape[1])),
-    }
-    tables = {
-        "records": pa.Table.from_pylist(rows, records.schema),
-        "keys": pa.table(keys),
-        "paragraphs": _paragraphs(tokens, np.array(readable, np.int64), records["lines_are_sentences"].to_numpy()),
-    }
-    return tables, {}
+    is_sound = np.array([not row["reason"] for row in rows], bool)
+    keys = keys_of(readable, tokens, is_sound[was_readable])
+    keys = keys.take(pa.array(np.cumsum(is_sound) - 1, mask=~is_sound))
+    cleaned = pa.Table.from_pylist(rows, RECORDS)
+    for column in KEYS:
+        cleaned = with_column(cleaned, column, keys[column.name])
+    for name in own_columns(records):
+        cleaned = cleaned.append_column(name, records[name])
+    return cleaned
 
 
 def _take_article(row: dict) -> None:
@@ -84,30 +79,12 @@ def _take_article(row: dict) -> None:
         row["reason"], row["detail"] = "invalid_html", f"{type(error).__name__}: {error}"[:200]
         row["text"] = redact_secrets(row["text"])
         return
-    row["text"] = article.text
+    row["text"], row["is_html"] = article.text, False
     row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
     row["url"] = row["url"] or (article.url and redact_secrets(article.url[:LONGEST_FIELD]))
 
 
-def _rank(row: dict, length: int, paragraphs: int) -> int:
-    """Of duplicates the highest survives: the longest, then with the most paragraphs, then by a hash of its content."""
-    fields = stable_hash(repr([row[name] for name in ("source_id", "url", "title", "date")]))
-    content = stable_hash(row["text"]) >> 48 << 20 | fields >> 44
-    return min(length, 2**22 - 1) << 42 | min(paragraphs, 63) << 36 | content
-
-
-def _paragraphs(tokens: Tokens, rows: np.ndarray, lines_are_sentences: np.ndarray) -> pa.Table:
-    """The record, folded key and length of every paragraph, in order."""
-    breaks = np.flatnonzero(tokens.kinds == Kind.BREAK)
-    words, edges = tokens.hashes[tokens.is_word], running_total(tokens.is_word)[breaks]
-    keys = [stable_hash(words[start:end].tobytes()) for start, end in itertools.pairwise(edges.tolist())]
-    owners = rows[tokens.text_of(breaks[:-1])]
-    has_letters = np.diff(running_total(tokens.kinds >= Kind.FOREIGN)[breaks]) > 0
-    columns = {
-        "row": owners,
-        "key": np.array(keys, np.uint64),
-        "length": np.diff(edges),
-        # A section number, a row of stars or a stock sentence is common, but it is the author's.
-        "may_be_boilerplate": has_letters & ~lines_are_sentences[owners],
-    }
-    return pa.table(columns)
+def _normalise(row: dict, language: Language) -> None:
+    text = row["text"] or ""
+    row["text"] = language.normalise(redact_secrets(text if row["lines_are_sentences"] else join_wrapped(text)))
+    row["title"] = language.normalise(redact_secrets(row["title"] or "")).replace("\n", " ") or None

@@ -1,140 +1,197 @@
-"""Exact and near-duplicates across the corpus. Only keys, signatures and the shingles of likely pairs move."""
+"""Exact and near-duplicates across the corpus. Only keys, signatures and the shingles of likely pairs are shuffled."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from apache_beam.pvalue import AsSingleton, TaggedOutput
 
 from tsheg.models.duplicates import BANDS, SKETCH_SIZE, copy_similarity, propose_pairs, short_shingles
 from tsheg.settings import DuplicateSettings
+from tsheg.text.arrays import flatten
 from tsheg.text.languages import get_language
-from tsheg.text.tokens import Tokens
-from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
-from tsheg.transforms.parts import Part, Stage, parts_of, rows_of
+from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
+from tsheg.transforms.metrics import timing
+from tsheg.transforms.shuffle import (
+    Gather,
+    GroupTables,
+    Joined,
+    JoinToBatches,
+    KeyedTable,
+    batch_sizes,
+    by_batch,
+    by_bucket,
+)
+from tsheg.transforms.tables import CLEANED
 from tsheg.transforms.verdicts import (
+    DUPLICATE,
+    FULLEST_FIRST,
     NEAR_DUPLICATE,
-    VERDICTS,
-    FollowOriginals,
-    RejectEqual,
+    RANKING_COLUMNS,
+    all_verdicts,
+    apply_verdicts,
+    keep_one_of_each,
     survivors,
-    with_verdicts,
+    verdicts_on,
 )
 
-# A copy is dropped only for a document that is kept, which settles one link of a chain of copies in each round.
-# Documents that are still undecided after these stay.
-_ROUNDS = 4
-_PAIRS = pa.schema({"address": pa.int64(), "original": pa.int64(), "original_key": pa.uint64()})
+_IDENTITY = ["batch", "row", "content_key"]
+_FULLNESS = [name for name, _ in FULLEST_FIRST]
+_BETTER_FIRST = [*FULLEST_FIRST, ("content_key", "ascending")]
+_timed = timing("Deduplicate")
 
 
 @dataclass(eq=False, repr=False)
-class Deduplicate(Stage):
+class Deduplicate(CorpusStage):
+    """Of each text and its copies anywhere in the corpus, keep the fullest and reject the others.
+
+    Args:
+        language: The language's code, as given to `CleanDocuments`.
+        settings: How alike a near-duplicate must be.
+        folder: For checkpoints. By default that of the pipeline's first source.
+
+    Input: cleaned records (`CLEANED`).
+    Output: the same tables, in which each copy has a `reason` and `duplicate_of`.
+    """
+
     language: str = "bo"
     settings: DuplicateSettings = field(default_factory=DuplicateSettings)
+    folder: str | None = None
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        parts |= "Exact" >> RejectEqual(_folded_keys)
-        if not self.settings.near:
-            return parts
-        parts |= "Propose" >> Exchange(_send_bands, _take_pairs, [_pair_within_bands])
-        parts |= "Verify" >> Exchange(
-            partial(_send_shingles, self.language), partial(_verify, self.language, self.settings)
+    def expand(self, records: beam.PCollection) -> beam.PCollection:
+        shingle_size = get_language(self.language).shingle_size
+        checkpoints = self.checkpoint(records, CLEANED)
+        sizes = batch_sizes(checkpoints)
+        bands, exact = (
+            checkpoints
+            | "Keys" >> beam.FlatMap(_keys_by_content, sizes)
+            | "GroupByContent" >> GroupTables()
+            | "Exact" >> beam.FlatMap(_reject_equal, sizes, self.settings.near).with_outputs("exact", main="bands")
         )
-        for number in range(_ROUNDS):
-            parts |= f"Settle{number}" >> Exchange(_send_fates, _settle)
-        return parts | beam.Map(Part.holding, pairs=None, links=None) | FollowOriginals()
+        pairs = bands | "GroupByBand" >> GroupTables() | "Propose" >> beam.FlatMap(_propose)
+        pairs, shingles = (
+            {"checkpoints": checkpoints, "pairs": pairs}
+            | "ToOriginals" >> JoinToBatches()
+            | "Shingles" >> beam.FlatMap(_send_shingles, shingle_size).with_outputs("shingles", main="pairs")
+        )
+        verify = beam.FlatMap(_verify, shingle_size, self.settings).with_outputs("matches", main="batches")
+        batches, matches = (
+            {"checkpoints": checkpoints, "exact": exact, "pairs": pairs, "shingles": shingles}
+            | "ToCopies" >> JoinToBatches()
+            | "Verify" >> verify
+        )
+        near = matches | "Choose" >> Gather(_reject_near_duplicates)
+        return batches | "Apply" >> beam.Map(_with_reasons, AsSingleton(near))
 
 
-def _folded_keys(part: Part) -> pa.Table:
-    keys = survivors(part, ["key", "rank"])
-    return keys.append_column("content", keys["key"])
+@_timed
+def _keys_by_content(checkpoint: Checkpoint, sizes: list[int]) -> list[KeyedTable]:
+    keys = survivors(checkpoint, ["content_key", "minhash_bands", "minhash_sketch", *RANKING_COLUMNS])
+    return by_bucket(keys, keys["content_key"], sizes)
 
 
-def _send_bands(part: Part) -> Iterator[Letter]:
-    keys = survivors(part, ["key", "rank", "bands", "sketch"])
-    bands = keys["bands"].combine_chunks().flatten()
-    rows = keys.select(["address", "key", "rank", "sketch"]).take(np.repeat(np.arange(len(keys)), BANDS))
-    return by_key("bands", rows.append_column("band", bands), bands.to_numpy(), part.partitions)
+@_timed
+def _reject_equal(keys: pa.Table, sizes: list[int], find_near: bool) -> list[Any]:
+    """Gives the verdicts on exact copies, and a row for each MinHash band of the records that stay."""
+    kept, verdicts = keep_one_of_each(keys, "content_key")
+    outputs = [TaggedOutput("exact", keyed) for keyed in by_batch(verdicts)]
+    if not find_near:
+        return outputs
+    bands, _ = flatten(kept["minhash_bands"])
+    rows = kept.select([*_IDENTITY, *_FULLNESS, "minhash_sketch"]).take(np.repeat(np.arange(len(kept)), BANDS))
+    return outputs + by_bucket(rows.append_column("band", pa.array(bands)), bands, sizes)
 
 
-def _pair_within_bands(inbox: Inbox) -> Iterator[Letter]:
-    rows = inbox["bands"].sort_by([("band", "ascending"), ("rank", "descending"), ("key", "ascending")])
-    sketches = np.frombuffer(b"".join(rows["sketch"].to_pylist()), np.uint8).reshape(-1, SKETCH_SIZE)
+@_timed
+def _propose(rows: pa.Table) -> list[KeyedTable]:
+    """Pair each record with a few fuller ones that share a band with it, and send the pairs to those originals."""
+    rows = rows.sort_by([("band", "ascending"), *_BETTER_FIRST])
+    sketches = np.frombuffer(b"".join(rows["minhash_sketch"].to_pylist()), np.uint8).reshape(-1, SKETCH_SIZE)
     copies, originals = map(rows.take, propose_pairs(rows["band"].to_numpy(), sketches))
-    pairs = _distinct(pa.table([copies["address"], originals["address"], originals["key"]], schema=_PAIRS))
-    return letters("pairs", pairs, parts_of(pairs["original"].to_numpy()))
+    pairs = copies.select([*_IDENTITY, *_FULLNESS])
+    for name in _IDENTITY:
+        pairs = pairs.append_column(f"original_{name}", originals[name])
+    return by_batch(_distinct(pairs), "original_batch")
 
 
 def _distinct(table: pa.Table) -> pa.Table:
     return table.group_by(table.column_names, use_threads=False).aggregate([])
 
 
-def _take_pairs(part: Part, inbox: Inbox) -> Part:
-    return part.holding(pairs=_distinct(inbox.get("pairs", _PAIRS.empty_table())))
+def _shingles_of(checkpoint: Checkpoint, rows: pa.ChunkedArray, size: int) -> dict[int, np.ndarray]:
+    rows = pc.unique(rows)
+    syllables, counts = flatten(
+        checkpoint.read(["syllable_keys"])["syllable_keys"].take(rows).cast(pa.list_(pa.uint64()))
+    )
+    by_row = np.split(syllables, np.cumsum(counts)[:-1])
+    return {row: short_shingles(keys, size) for row, keys in zip(rows.to_pylist(), by_row, strict=True)}
 
 
-def _shingles(part: Part, addresses: np.ndarray, code: str) -> dict[int, np.ndarray]:
-    language, addresses = get_language(code), np.unique(addresses)
-    texts = part.read("records", ["text"])["text"].take(rows_of(addresses)).to_pylist()
-    shingles = (short_shingles(words, language.shingle_size) for words in Tokens.of(texts, language).words_by_text())
-    return dict(zip(addresses.tolist(), shingles, strict=True))
+@_timed
+def _send_shingles(joined: Joined, shingle_size: int) -> list[Any]:
+    """Pass the pairs on to their copies. An original's shingles go once to each batch that may hold copies of it."""
+    if "pairs" not in joined.tables:
+        return []
+    pairs = _distinct(joined.tables["pairs"])
+    shingles = _shingles_of(joined.checkpoints[0], pairs["original_row"], shingle_size)
+    originals = _distinct(pairs.select(["batch", "original_row", "original_content_key"]))
+    lists = pa.array([shingles[row] for row in originals["original_row"].to_pylist()], pa.list_(pa.uint32()))
+    sent = by_batch(originals.append_column("shingles", lists))
+    return by_batch(pairs) + [TaggedOutput("shingles", keyed) for keyed in sent]
 
 
-def _send_shingles(language: str, part: Part) -> Iterator[Letter]:
-    """An original's shingles go once to each part that may hold copies of it."""
-    pairs = part.held["pairs"]
-    if not len(pairs):
-        return
-    shingles = _shingles(part, pairs["original"].to_numpy(), language)
-    for address, topic, rows in letters("pairs", pairs, parts_of(pairs["address"].to_numpy())):
-        originals = np.unique(rows["original"].to_numpy())
-        lists = pa.array([shingles[original] for original in originals.tolist()], pa.list_(pa.uint32()))
-        yield address, topic, rows
-        yield address, "shingles", pa.table({"original": originals, "shingles": lists})
+def _verify(joined: Joined, shingle_size: int, settings: DuplicateSettings) -> Iterator[Any]:
+    """Gives each batch with the verdicts on its exact copies, and the pairs that are true matches."""
+    (first, *repeats), received = joined.checkpoints, joined.tables
+    exact = received.get("exact", all_verdicts([]))
+    yield first, exact
+    for repeat in repeats:
+        # The whole table came in before, so each record that would stay is a copy of its twin there.
+        records = survivors(repeat, ["content_key"])
+        yield repeat, all_verdicts([verdicts_on(records, DUPLICATE, originals=records["content_key"]), exact])
+    if "pairs" in received:
+        yield TaggedOutput("matches", _matches(first, received["pairs"], received["shingles"], shingle_size, settings))
 
 
-def _verify(language: str, settings: DuplicateSettings, part: Part, inbox: Inbox) -> Part:
-    """Hold the pairs that are true copies as `links`: verdicts that wait on their original's fate."""
-    links = []
-    if pairs := inbox.get("pairs"):
-        own = _shingles(part, pairs["address"].to_numpy(), language)
-        theirs = dict(zip(inbox["shingles"]["original"].to_pylist(), inbox["shingles"]["shingles"], strict=True))
-        size = get_language(language).shingle_size
-        for pair in pairs.to_pylist():
-            similarity = copy_similarity(
-                own[pair["address"]], theirs[pair["original"]].values.to_numpy(), size, settings
-            )
-            if similarity is not None:
-                links.append(pair | {"reason": NEAR_DUPLICATE, "similarity": similarity})
-    return part.holding(links=pa.Table.from_pylist(links, VERDICTS))
+@_timed
+def _matches(
+    checkpoint: Checkpoint, pairs: pa.Table, sent: pa.Table, shingle_size: int, settings: DuplicateSettings
+) -> pa.Table:
+    own = _shingles_of(checkpoint, pairs["row"], shingle_size)
+    theirs = dict(zip(sent["original_content_key"].to_pylist(), sent["shingles"], strict=True))
+    similarities = [
+        copy_similarity(own[row], theirs[original].values.to_numpy(), shingle_size, settings)
+        for row, original in zip(pairs["row"].to_pylist(), pairs["original_content_key"].to_pylist(), strict=True)
+    ]
+    pairs = pairs.drop_columns(["original_batch", "original_row"])
+    return pairs.append_column("similarity", pa.array(similarities, pa.float32())).drop_null()
 
 
-def _send_fates(part: Part) -> Iterator[Letter]:
-    """Tell the holders of possible copies which originals are settled, and whether they are kept."""
-    pairs = part.held["pairs"]
-    pairs = pairs.filter(~np.isin(pairs["original"].to_numpy(), part.held["links"]["address"].to_numpy()))
-    if len(pairs):
-        is_kept = np.isin(pairs["original"].to_numpy(), survivors(part, [])["address"].to_numpy())
-        fates = pa.table({"original": pairs["original"], "is_kept": is_kept})
-        yield from letters("fates", fates, parts_of(pairs["address"].to_numpy()))
+@_timed
+def _reject_near_duplicates(tables: Iterable[pa.Table]) -> pa.Table:
+    """A copy is rejected for its closest original that is kept, so that a chain of versions never loses its text."""
+    tables = list(tables)
+    if not tables:
+        return all_verdicts([])
+    # An original is always fuller than its copy. In this order its own fate is known before any of its copies come up.
+    closest_first = [("similarity", "descending"), ("original_content_key", "ascending")]
+    matches = pa.concat_tables(tables).sort_by([*_BETTER_FIRST, *closest_first])
+    copies, originals = (matches[name].to_pylist() for name in ("content_key", "original_content_key"))
+    deciding_match: dict[int, int] = {}
+    for number, (copy, original) in enumerate(zip(copies, originals, strict=True)):
+        if copy not in deciding_match and original not in deciding_match:
+            deciding_match[copy] = number
+    rejected = matches.take(np.fromiter(deciding_match.values(), np.int64))
+    details = [f"similarity {similarity:.2f}" for similarity in rejected["similarity"].to_pylist()]
+    return verdicts_on(rejected, NEAR_DUPLICATE, details, rejected["original_content_key"])
 
 
-def _settle(part: Part, inbox: Inbox) -> Part:
-    if "fates" not in inbox:
-        return part
-    is_kept = dict(zip(inbox["fates"]["original"].to_pylist(), inbox["fates"]["is_kept"].to_pylist(), strict=True))
-    closest_first = part.held["links"].sort_by([("similarity", "descending"), ("original_key", "ascending")])
-    by_copy = defaultdict(list)
-    for link in closest_first.to_pylist():
-        by_copy[link["address"]].append(link)
-    verdicts, waiting = [], []
-    for links in by_copy.values():
-        if kept := [link for link in links if is_kept.get(link["original"])]:
-            verdicts.append(kept[0])
-        else:
-            waiting += [link for link in links if link["original"] not in is_kept]
-    part = with_verdicts(part, pa.Table.from_pylist(verdicts, VERDICTS))
-    return part.holding(links=pa.Table.from_pylist(waiting, VERDICTS))
+@_timed
+def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: pa.Table) -> pa.Table:
+    checkpoint, exact = batch
+    records = apply_verdicts(checkpoint.read(), checkpoint.batch, exact)
+    return apply_verdicts(records, checkpoint.batch, near)

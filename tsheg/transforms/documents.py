@@ -1,86 +1,105 @@
 """Carrying out the verdicts: each record becomes a document or a rejected row."""
 
 from dataclasses import dataclass
+from functools import partial
 
-import apache_beam as beam
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id
-from tsheg.formats.notes import document_notes
+from tsheg.errors import UsageError
+from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id, kept_columns
 from tsheg.text.tokens import stable_hash
-from tsheg.transforms.boilerplate import NO_BOILERPLATE
-from tsheg.transforms.parts import Part, Result, Stage, rows_of, table_digest
-from tsheg.transforms.read import KEPT_PREFIX
-from tsheg.transforms.verdicts import BOILERPLATE, NEAR_DUPLICATE, REASONS, verdicts_of
+from tsheg.transforms.stage import TableFunction, TableStage
+from tsheg.transforms.tables import BOILERPLATE_COUNTS, KEYS, RECORDS, conform, own_columns, with_column
+from tsheg.transforms.verdicts import BOILERPLATE
+
+_NEEDS = RECORDS.append(KEYS.field("content_key"))
 
 
 @dataclass(eq=False, repr=False)
-class SelectDocuments(Stage):
-    """Gives each part its `documents` table, and `rejected` if anything was."""
+class SelectDocuments(TableStage):
+    """Keep the records that have no reason against them, without their boilerplate.
+
+    Args:
+        language: The value for the column `language`.
+
+    Input: cleaned records (`CLEANED`), with or without `Deduplicate` and `FindBoilerplate` before.
+    Output: documents (`DOCUMENTS`), followed by your own columns.
+    """
 
     language: str = "bo"
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | beam.Map(_select_part, self.language)
+    def load(self) -> TableFunction:
+        return partial(select_documents, language=self.language)
 
 
-def _select_part(part: Part, language: str) -> Part:
-    verdicts, boilerplate = verdicts_of(part), part.held.get("boilerplate", NO_BOILERPLATE)
-    # By row, not address: adding a file renumbers the parts but leaves this one's work good.
-    verdicts = verdicts.drop_columns(["address", "original"]).append_column(
-        "row", pa.array(rows_of(verdicts["address"].to_numpy()))
-    )
-    depends_on = (language, table_digest(verdicts), table_digest(boilerplate))
-    part = part.advance("select", depends_on, lambda: _select(part, verdicts, boilerplate, language))
-    return part.holding(verdicts=None, boilerplate=None)
+@dataclass(eq=False, repr=False)
+class SelectRejected(TableStage):
+    """Give all that `SelectDocuments` leaves out: records, damaged files and paragraphs, each with its reason.
+
+    Input: the same tables as `SelectDocuments`.
+    Output: rejected rows (`REJECTED`).
+    """
+
+    def load(self) -> TableFunction:
+        return partial(select_rejected)
 
 
-def _as_dict(table: pa.Table, key: str, value: str) -> dict:
-    return dict(zip(table[key].to_pylist(), table[value].to_pylist(), strict=True))
+def select_documents(records: pa.Table, language: str = "bo") -> pa.Table:
+    """`SelectDocuments` for one table."""
+    records = conform(records, _NEEDS, "SelectDocuments")
+    records = records.filter(pc.is_null(records["reason"]))
+    if with_boilerplate := _paragraphs_with_counts(records, "SelectDocuments"):
+        texts = records["text"].to_pylist()
+        for row, paragraphs in with_boilerplate.items():
+            texts[row] = "\n".join(text for text, count in paragraphs if not count)
+        records = with_column(records, RECORDS.field("text"), texts)
+
+    made = {"doc_id": list(map(doc_id, records["content_key"].to_pylist())), "language": [language] * len(records)}
+    documents = pa.table([made[name] if name in made else records[name] for name in DOCUMENTS.names], schema=DOCUMENTS)
+    own = own_columns(records)
+    names = kept_columns(own.values())
+    for column, name in own.items():
+        documents = documents.append_column(names[name], records[column])
+    return documents
 
 
-def _select(part: Part, verdicts: pa.Table, boilerplate: pa.Table, language: str) -> Result:
-    table = part.read("records")
-    records = table.to_pylist()
-    for verdict in verdicts.to_pylist():
-        records[verdict["row"]] |= _explain(verdict)
-    keys = _as_dict(part.read("keys", ["row", "key"]), "row", "key")
-    common = _as_dict(boilerplate, "key", "documents")
-    paragraphs = part.read("paragraphs", ["row", "key"])
-    first_paragraphs = np.searchsorted(paragraphs["row"].to_numpy(), np.arange(len(records)))
-    paragraph_keys = paragraphs["key"].to_pylist()
-
-    documents, rejected = [], []
-    for row, record in enumerate(records):
+def select_rejected(records: pa.Table) -> pa.Table:
+    """`SelectRejected` for one table."""
+    records = conform(records, _NEEDS, "SelectRejected")
+    with_boilerplate = _paragraphs_with_counts(records, "SelectRejected")
+    rows = sorted({*with_boilerplate, *pc.indices_nonzero(pc.is_valid(records["reason"])).to_pylist()})
+    chosen = records.select(_NEEDS.names).take(pa.array(rows, pa.int64()))
+    rejected = []
+    for row, record in zip(rows, chosen.to_pylist(), strict=True):
         if record["reason"]:
-            # A kept document is named by its content, which a rejected one may share.
-            place = stable_hash(f"{record['source']}\n{record['position']}")
-            rejected.append(record | {"doc_id": doc_id(place) if record["unit"] == "document" else None})
+            rejected.append(record | {"doc_id": _rejected_id(record)})
             continue
-        record |= {"doc_id": doc_id(keys[row]), "language": language}
-        kept = []
-        for number, text in enumerate(record["text"].split("\n")):
-            if count := common.get(paragraph_keys[first_paragraphs[row] + number]):
-                removal = {"unit": "paragraph", "reason": REASONS[BOILERPLATE], "detail": f"in {count} documents"}
-                rejected.append(record | removal | {"text": text})
-            else:
-                kept.append(text)
-        documents.append(record | {"text": "\n".join(kept)})
-    tables = {"documents": _with_kept_fields(documents, table.column_names)}
-    if rejected:
-        tables["rejected"] = pa.Table.from_pylist(rejected, REJECTED)
-    return tables, document_notes(documents, rejected)
+        removal = {"doc_id": doc_id(record["content_key"]), "unit": "paragraph", "reason": BOILERPLATE}
+        removed = ((text, count) for text, count in with_boilerplate[row] if count)
+        rejected += [record | removal | {"text": text, "detail": f"in {count} documents"} for text, count in removed]
+    return pa.Table.from_pylist(rejected, REJECTED)
 
 
-def _with_kept_fields(documents: list[dict], columns: list[str]) -> pa.Table:
-    kept = [pa.field(name, pa.string()) for name in columns if name.startswith(KEPT_PREFIX)]
-    table = pa.Table.from_pylist(documents, pa.schema([*DOCUMENTS, *kept]))
-    return table.rename_columns([name.removeprefix(KEPT_PREFIX) for name in table.column_names])
+def _rejected_id(record: dict) -> str | None:
+    """From the record's place in the input, since a kept document with the same content has the id of that content."""
+    if record["unit"] != "document":
+        return None
+    place = record["position"] or [record["source_id"], record["text"]]
+    return doc_id(stable_hash(f"{record['source']}\n{place}"))
 
 
-def _explain(verdict: dict) -> dict:
-    if verdict["reason"] == BOILERPLATE:
-        return {"reason": REASONS[BOILERPLATE], "detail": "too short without paragraphs that many documents share"}
-    detail = f"similarity {verdict['similarity']:.2f}" if verdict["reason"] == NEAR_DUPLICATE else None
-    return {"reason": REASONS[verdict["reason"]], "detail": detail, "duplicate_of": doc_id(verdict["original_key"])}
+def _paragraphs_with_counts(records: pa.Table, stage: str) -> dict[int, list[tuple[str, int]]]:
+    """For the row of each kept record that has boilerplate: its paragraphs, each with its boilerplate count."""
+    if BOILERPLATE_COUNTS.name not in records.column_names:
+        return {}
+    found = {}
+    columns = (records[name].to_pylist() for name in ("reason", BOILERPLATE_COUNTS.name))
+    for row, (reason, counts) in enumerate(zip(*columns, strict=True)):
+        if not reason and any(counts or ()):
+            paragraphs = records["text"][row].as_py().split("\n")
+            if len(paragraphs) != len(counts):
+                advice = "change the text before CleanDocuments or after SelectDocuments"
+                raise UsageError(f"{stage}: the column 'text' has other paragraphs than CleanDocuments saw; {advice}")
+            found[row] = list(zip(paragraphs, counts, strict=True))
+    return found

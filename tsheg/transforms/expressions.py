@@ -1,152 +1,177 @@
 """Multi-word expressions, from counts that are exact over the whole corpus."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import apache_beam as beam
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from apache_beam.pvalue import TaggedOutput
 
-from tsheg.formats import storage
-from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SPANS
+from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SENTENCES
 from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.judge import Judge, one_for_each_text, rank
 from tsheg.models.mwe.mining import lowest_frequency, min_frequency, suffix_rows
 from tsheg.models.mwe.nagao import count_ngrams
 from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
-from tsheg.models.mwe.spans import mark_spans
+from tsheg.models.mwe.stream import WordStream
 from tsheg.settings import ExpressionSettings
 from tsheg.text.languages import get_language
-from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
-from tsheg.transforms.parts import Gather, Part, Result, Spread, Stage, table_digest
-from tsheg.transforms.words import word_stream
+from tsheg.text.pieces import Pieces
+from tsheg.transforms.checkpoints import Checkpoint, CorpusStage, save
+from tsheg.transforms.metrics import timing
+from tsheg.transforms.shuffle import (
+    Gather,
+    GroupTables,
+    Joined,
+    JoinToBatches,
+    KeyedTable,
+    batch_sizes,
+    by_batch,
+    by_bucket,
+)
+from tsheg.transforms.tables import IS_SEGMENTED, WORDS, Order, with_order
 
-_SHOWN = 50
+SENTENCE_WORDS = pa.schema([SENTENCES.field("doc_id"), SENTENCES.field("index"), WORDS])
+_timed = timing("MineExpressions")
 
 
 @dataclass(eq=False, repr=False)
-class MineExpressions(Stage):
-    """After `SegmentWords`. Gives the first part the corpus's `mwes` table, best first."""
+class MineExpressions(CorpusStage):
+    """Count the corpus's n-grams by Nagao's method, and keep those that are expressions.
+
+    Args:
+        language: The language's code.
+        settings: The model, the method and its limits.
+        folder: For checkpoints. By default that of the pipeline's first source.
+
+    Input: any table with `doc_id`, `index` and `words`, as `SegmentWords` gives for sentences.
+    Output: one table of expressions (`EXPRESSIONS`), best first. With `settings.keep_discarded`, a pair of
+        PCollections: that, and tables of the other candidates with the `filter` that each failed.
+    """
 
     language: str = "bo"
     settings: ExpressionSettings = field(default_factory=ExpressionSettings)
+    folder: str | None = None
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        language, settings = self.language, self.settings
-        count_words = Exchange(partial(_send_pairs, language), _take_totals, [partial(_add_up, settings)])
-        count_suffixes = Exchange(
-            partial(_send_suffixes, language, settings),
-            partial(_judge, language, settings),
-            [partial(_count, settings)],
+    def expand(self, words: beam.PCollection) -> Any:
+        language, settings, folder = self.language, self.settings, self.work_folder(words.pipeline)
+        checkpoints = self.checkpoint(words, SENTENCE_WORDS, leave_out="text")
+        sizes = batch_sizes(checkpoints)
+        totals = (
+            checkpoints
+            | "Pairs" >> beam.FlatMap(_count_pairs, sizes, language)
+            | "GroupByPair" >> GroupTables()
+            | "AddUp" >> beam.FlatMap(_add_up, settings)
         )
-        parts = (
-            parts
-            | "Pairs" >> count_words
-            | "Nagao" >> count_suffixes
-            | Gather()
-            | "Rank" >> beam.FlatMap(_rank, settings)
-            # Or a runner would fuse every later step onto the worker that ranks.
-            | Spread()
+        send_suffixes = beam.FlatMap(_send_suffixes, sizes, language, settings, folder)
+        suffixes, vocabularies = (
+            {"checkpoints": checkpoints, "totals": totals}
+            | "TotalsToBatches" >> JoinToBatches()
+            | "Suffixes" >> send_suffixes.with_outputs("vocabularies", main="suffixes")
         )
-        return parts | "Mark" >> beam.Map(_mark, language) if settings.mark_spans else parts
+        ngrams = suffixes | "GroupByOpening" >> GroupTables() | "Nagao" >> beam.FlatMap(_count_ngrams, settings)
+        accepted, discarded = (
+            {"checkpoints": vocabularies, "ngrams": ngrams}
+            | "NgramsToBatches" >> JoinToBatches()
+            | "Judge" >> beam.ParDo(_JudgeFn(language, settings, folder)).with_outputs("discarded", main="accepted")
+        )
+        ranked = accepted | "Rank" >> Gather(partial(_rank, settings=settings))
+        expressions = ranked | "Expressions" >> beam.Keys()
+        if not settings.keep_discarded:
+            return expressions
+        # Some runners hold all that is flattened in memory, so it is the checkpoints that are.
+        repeats = ranked | beam.Values() | "Repeats" >> beam.Map(save, folder)
+        return expressions, (discarded, repeats) | beam.Flatten() | "Discarded" >> beam.Map(Checkpoint.read)
 
 
-def _send_pairs(language: str, part: Part) -> Iterator[Letter]:
-    counts = count_pairs(word_stream(part, language))
-    counts = counts.append_column("part", pa.array(np.full(len(counts), part.number)))
-    return by_key("counts", counts, counts["key"].to_numpy(), part.partitions)
+def word_stream(words: pa.Table, language: str) -> WordStream:
+    is_segmented = IS_SEGMENTED.name in words.column_names and bool(pc.any(words[IS_SEGMENTED.name]).as_py())
+    return WordStream.of(Pieces.from_arrow(words[WORDS.name]), get_language(language), is_segmented)
 
 
-def _add_up(settings: ExpressionSettings, inbox: Inbox) -> Iterator[Letter]:
-    totals = add_up(inbox["counts"], lowest_frequency(settings))
-    return letters("totals", totals.drop_columns("part"), totals["part"].to_numpy())
+@_timed
+def _count_pairs(checkpoint: Checkpoint, sizes: list[int], language: str) -> list[KeyedTable]:
+    counts = count_pairs(word_stream(checkpoint.read(), language))
+    counts = counts.append_column("batch", pa.repeat(checkpoint.batch, len(counts)))
+    return by_bucket(counts, counts["key"], sizes)
 
 
-def _take_totals(part: Part, inbox: Inbox) -> Part:
-    totals = inbox["totals"].sort_by("key")
-    return part.advance("totals", table_digest(totals), lambda: ({"totals": totals}, {}))
+@_timed
+def _add_up(counts: pa.Table, settings: ExpressionSettings) -> list[KeyedTable]:
+    return by_batch(add_up(counts, lowest_frequency(settings)))
 
 
-def _send_suffixes(language: str, settings: ExpressionSettings, part: Part) -> Iterator[Letter]:
-    totals, sentences = Totals.from_table(part.read("totals")), part.read("sentences", ["doc_id", "index"])
-    documents = np.array([int(doc_id, 16) for doc_id in sentences["doc_id"].to_pylist()], np.uint64)
-    stream = word_stream(part, language)
-    rows, keys = suffix_rows(stream, totals, documents, sentences["index"].to_numpy(), part.number, settings)
-    rows = rows.append_column("min_frequency", pa.array(np.full(len(rows), min_frequency(settings, totals), np.int32)))
-    return by_key("suffixes", rows, keys, part.partitions)
+@dataclass(frozen=True)
+class _Vocabulary:
+    """The frequent words and pairs of one batch, with their totals in the corpus and each word's `name`."""
+
+    batch: int
+    order: Order
+    checkpoint: Checkpoint
 
 
-def _count(settings: ExpressionSettings, inbox: Inbox) -> Iterator[Letter]:
-    """Each n-gram goes to a part that it occurs in, which knows how its words are spelled and counted."""
-    rows = inbox["suffixes"]
-    counted = count_ngrams(rows, rows["min_frequency"][0].as_py(), settings.reduction_margin)
-    if not settings.keep_discarded:
-        counted = counted.filter(pc.invert(counted["is_piece"]))
-    return letters("counted", counted.drop_columns("part"), counted["part"].to_numpy())
+@_timed
+def _send_suffixes(
+    joined: Joined, sizes: list[int], language: str, settings: ExpressionSettings, folder: str
+) -> list[Any]:
+    """Gives the batch's suffixes, keyed by their first two words, and its vocabulary for the judge."""
+    checkpoint, counts = joined.checkpoints[0], joined.tables["totals"].drop_columns("batch").sort_by("key")
+    words, totals = checkpoint.read(), Totals.from_table(counts)
+    stream = word_stream(words, language)
+    rows, openings = suffix_rows(stream, totals, words, checkpoint.batch, settings)
+    rows = rows.append_column(
+        "min_frequency", pa.repeat(pa.scalar(min_frequency(settings, totals), pa.int32()), len(rows))
+    )
+
+    names = pa.array(stream.names).take(pc.index_in(counts["key"], pa.array(stream.vocabulary)))
+    vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, save(counts.append_column("name", names), folder))
+    # A table that came in twice counts twice, as it did in the totals.
+    return [*by_bucket(rows, openings, sizes) * len(joined.checkpoints), TaggedOutput("vocabularies", vocabulary)]
 
 
-def _judge(language: str, settings: ExpressionSettings, part: Part, inbox: Inbox) -> Part:
-    if "counted" not in inbox:
-        return part
-    model = ModelFolder.load(MWES, language, settings.model) if is_available(MWES, language, settings.model) else None
-    names = dict(zip(*part.read("names", ["key", "name"]).to_pydict().values(), strict=True))
-    totals = Totals.from_table(part.read("totals"))
-    judged = Judge(model, settings).judge(Candidates(inbox["counted"], names, totals, get_language(language)))
-    judged = judged.sort_by([("text", "ascending"), ("frequency", "descending"), ("score", "descending")])
-    is_kept = pc.is_null(judged[DISCARDED_BY])
-    tables = {"accepted": judged.filter(is_kept).drop_columns(DISCARDED_BY)}
-    if settings.keep_discarded and len(judged) > len(tables["accepted"]):
-        tables["mwes_discarded"] = judged.filter(pc.invert(is_kept))
-    return part.advance("judge", [table_digest(table) for table in tables.values()], lambda: (tables, {}))
+@_timed
+def _count_ngrams(suffixes: pa.Table, settings: ExpressionSettings) -> list[KeyedTable]:
+    """Each n-gram goes to a batch that it occurs in, which knows how its words are spelled and counted."""
+    ngrams = count_ngrams(suffixes, suffixes["min_frequency"][0].as_py(), settings.reduction_margin)
+    return by_batch(ngrams if settings.keep_discarded else ngrams.filter(pc.invert(ngrams["is_piece"])))
 
 
-def _rank(parts: list[Part], settings: ExpressionSettings) -> list[Part]:
-    """One worker sorts the accepted expressions. The frequency threshold grows with the corpus and keeps them few."""
-    first, *others = parts
+class _JudgeFn(beam.DoFn):
+    """Gives a batch's accepted expressions, and a checkpoint of its discarded ones if those are wanted."""
 
-    def gather() -> Result:
-        accepted = [part.read("accepted") for part in parts if "accepted" in part.files]
-        distinct, repeats = one_for_each_text(pa.concat_tables([EXPRESSIONS.empty_table(), *accepted]))
-        ranked = rank(distinct, settings)
-        tables = {"mwes": ranked}
-        if settings.keep_discarded and len(repeats):
-            earlier = [first.read("mwes_discarded")] if "mwes_discarded" in first.files else []
-            tables["mwes_discarded"] = pa.concat_tables([*earlier, repeats])
-        shown = _in_context(ranked.slice(0, _SHOWN), parts)
-        return tables, {"counts": {"mwes": len(ranked)}, "samples": {"mwes": shown}}
+    def __init__(self, language: str, settings: ExpressionSettings, folder: str) -> None:
+        self._language, self._settings, self._folder = language, settings, folder
 
-    first = first.advance("rank", (settings, [part.digest for part in parts]), gather)
-    return [replace(part, files={**part.files, "all_mwes": first.files["mwes"]}) for part in (first, *others)]
+    def setup(self) -> None:
+        model = (MWES, self._language, self._settings.model)
+        self._judge = Judge(ModelFolder.load(*model) if is_available(*model) else None, self._settings)
 
+    def process(self, joined: Joined) -> Iterator[Any]:
+        (vocabulary,), received = joined.checkpoints, joined.tables
+        if "ngrams" not in received:
+            return
+        judged = self._judged(received["ngrams"], vocabulary.checkpoint.read())
+        is_accepted = pc.is_null(judged[DISCARDED_BY])
+        yield judged.filter(is_accepted).drop_columns(DISCARDED_BY)
+        if self._settings.keep_discarded:
+            discarded = with_order(judged.filter(pc.invert(is_accepted)), vocabulary.order)
+            yield TaggedOutput("discarded", save(discarded, self._folder))
 
-def _in_context(expressions: pa.Table, parts: list[Part]) -> list[list]:
-    """The report's rows: each expression with its first example sentence."""
-    rows = expressions.to_pylist()
-    wanted = {(row["examples"][0]["doc_id"], row["examples"][0]["index"]): "" for row in rows}
-    documents = pa.array({doc_id for doc_id, _ in wanted}, pa.string())
-    texts = {row["text"] for row in rows}
-    for part in parts:
-        if "accepted" in part.files and not texts.isdisjoint(part.read("accepted", ["text"])["text"].to_pylist()):
-            sentences = part.read("sentences")
-            for sentence in sentences.filter(pc.is_in(sentences["doc_id"], documents)).to_pylist():
-                wanted[sentence["doc_id"], sentence["index"]] = sentence["text"]
-    shown = []
-    for place, row in enumerate(rows):
-        before, found, after = wanted[row["examples"][0]["doc_id"], row["examples"][0]["index"]].partition(row["text"])
-        context = {"before": before[-50:], "after": after[:50]} if found else {}
-        shown.append([place, {name: row[name] for name in ("text", "frequency", "documents", "score")} | context])
-    return shown
+    @_timed
+    def _judged(self, ngrams: pa.Table, vocabulary: pa.Table) -> pa.Table:
+        names = dict(zip(*vocabulary.select(["key", "name"]).drop_null().to_pydict().values(), strict=True))
+        judged = self._judge.judge(
+            Candidates(ngrams, names, Totals.from_table(vocabulary), get_language(self._language))
+        )
+        return judged.sort_by([("text", "ascending"), ("frequency", "descending"), ("score", "descending")])
 
 
-def _mark(part: Part, language: str) -> Part:
-    path = part.files["all_mwes"]
-
-    def mark() -> Result:
-        sentences, expressions = part.read("sentences"), storage.read_table(path, ["text", "words"])
-        spans = mark_spans(word_stream(part, language), sentences["text"].to_pylist(), expressions)
-        return {"sentences": sentences.append_column(SPANS, spans)}, {}
-
-    return part.advance("mark", path, mark)
+@_timed
+def _rank(accepted: Iterable[pa.Table], settings: ExpressionSettings) -> tuple[pa.Table, pa.Table]:
+    """The expressions, and the rarer ways to cut the same texts. The frequency threshold keeps both few."""
+    distinct, repeats = one_for_each_text(pa.concat_tables([EXPRESSIONS.empty_table(), *accepted]))
+    return rank(distinct, settings), repeats

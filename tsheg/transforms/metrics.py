@@ -9,7 +9,7 @@ from apache_beam.metrics import Metrics
 
 NAMESPACE = "tsheg"
 SHUFFLED_BYTES = "shuffled_bytes"
-_COUNTED = ContextVar("nanoseconds counted", default=0)
+_COUNTED_NANOSECONDS = ContextVar("this thread's CPU time that some counter has been given", default=0)
 
 
 def count(name: str, amount: int) -> None:
@@ -17,10 +17,14 @@ def count(name: str, amount: int) -> None:
 
 
 @contextmanager
-def timing(stage: str) -> Iterator[None]:
-    """Adds the thread's CPU time, in microseconds, to the stage's counter. A stage within another counts as itself."""
-    start = time.thread_time_ns() - _COUNTED.get()
+def timing(name: str) -> Iterator[None]:
+    """Add the CPU time of the block, in microseconds, to the counter `name`.
+
+    If the block holds another timed block, that time goes to the inner counter only, so no time is counted twice.
+    """
+    started, counted_before = time.thread_time_ns(), _COUNTED_NANOSECONDS.get()
     yield
-    own = time.thread_time_ns() - _COUNTED.get() - start
-    _COUNTED.set(_COUNTED.get() + own)
-    count(stage, own // 1000)
+    elapsed = time.thread_time_ns() - started
+    in_inner_blocks = _COUNTED_NANOSECONDS.get() - counted_before
+    _COUNTED_NANOSECONDS.set(counted_before + elapsed)
+    count(name, (elapsed - in_inner_blocks) // 1000)

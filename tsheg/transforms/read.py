@@ -1,138 +1,108 @@
-"""Files to parts of raw records."""
+"""Files to tables of records."""
 
-import json
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any
 
 import apache_beam as beam
-import pyarrow as pa
+from apache_beam.pvalue import TaggedOutput
 
-import tsheg
+from tsheg.errors import UsageError
 from tsheg.formats import storage
-from tsheg.formats.corpus import kept_columns
-from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, shown_name
+from tsheg.formats.listing import describe_inputs, list_inputs, shown_name
 from tsheg.formats.notes import reading_notes
 from tsheg.formats.readers import read_records
+from tsheg.formats.readers.ranges import read_range
+from tsheg.formats.readers.record import Record
 from tsheg.settings import InputSettings
-from tsheg.transforms.parts import CHUNK_BITS, Part, Result, Spread, Stage, digest_of, new_source
+from tsheg.transforms.checkpoints import set_work_folder
+from tsheg.transforms.metrics import timing
+from tsheg.transforms.read_plan import ReadTask, divide, group_files
+from tsheg.transforms.records import record_bytes, records_table
+from tsheg.transforms.shuffle import Spread
+from tsheg.transforms.stage import Stage
+from tsheg.transforms.tables import with_order
 
-RECORDS = pa.schema(
-    [
-        (name, pa.string())
-        for name in ("source", "source_id", "url", "title", "date", "text", "unit", "reason", "detail")
-    ]
-    + [("position", pa.int64()), ("is_html", pa.bool_()), ("lines_are_sentences", pa.bool_())]
-)
-KEPT_PREFIX = "kept:"
-"""Of the further columns of records that hold the fields which the user keeps."""
-_SMALLEST_PART, _LARGEST_PART = 3 << 20, 48 << 20
-_WANTED_PARTS = 256
 _MOST_RECORDS = 50_000
-_MOST_FILES = 5_000
-_MOST_PARTITIONS = 20_000
 
-
-@dataclass(frozen=True)
-class ReadTask:
-    """One large file, or a run of small ones."""
-
-    number: int
-    files: tuple[InputFile, ...]
-    part_bytes: int
-    partitions: int
-
-
-def partition_count(text_bytes: int) -> int:
-    part_bytes = _part_bytes(text_bytes)
-    return min(math.ceil((text_bytes + 1) / (2 * part_bytes)), _MOST_PARTITIONS)
-
-
-def _part_bytes(text_bytes: int) -> int:
-    """Small parts keep a laptop's cores level; large ones keep a large corpus in few files."""
-    part_bytes = _SMALLEST_PART
-    while part_bytes * _WANTED_PARTS < text_bytes and 2 * part_bytes <= _LARGEST_PART:
-        part_bytes *= 2
-    return part_bytes
-
-
-def plan_reading(files: Sequence[InputFile]) -> list[ReadTask]:
-    total = sum(file.estimated_text_bytes for file in files)
-    part_bytes, partitions = _part_bytes(total), partition_count(total)
-    groups: list[list[InputFile]] = []
-    size = 0
-    for file in files:
-        if not groups or size + file.estimated_text_bytes > part_bytes or len(groups[-1]) == _MOST_FILES:
-            groups.append([])
-            size = 0
-        groups[-1].append(file)
-        size += file.estimated_text_bytes
-    tasks = [ReadTask(number, tuple(group), part_bytes, partitions) for number, group in enumerate(groups)]
-    # A large file that is begun last keeps the other workers waiting.
-    return sorted(tasks, key=lambda task: -sum(file.estimated_text_bytes for file in task.files))
-
-
-def read_task(task: ReadTask, folder: str, settings: InputSettings, first_part: int) -> list[Part]:
-    """A gzip file cannot be split, so one worker reads it and cuts it into parts for the others."""
-    digest = digest_of(tsheg.__version__, task.files, task.part_bytes, settings)
-    finished = f"{folder}/tasks/{digest}.json"
-
-    def stage(chunk: int, rows: list[dict] | None) -> Part:
-        part = Part(first_part + (task.number << CHUNK_BITS) + chunk, folder, digest, task.partitions)
-        return part.advance("read", chunk, partial(_to_result, rows, task.files if chunk == 0 else (), settings))
-
-    if count := storage.read_if_there(finished):
-        with suppress(LookupError):
-            return [stage(chunk, None) for chunk in range(json.loads(count))]
-    parts = [stage(chunk, rows) for chunk, rows in enumerate(_chunks(task, settings))]
-    storage.write(finished, json.dumps(len(parts)).encode())
-    return parts
-
-
-def _chunks(task: ReadTask, settings: InputSettings) -> Iterator[list[dict]]:
-    rows: list[dict] = []
-    size = 0
-    for file in task.files:
-        source = file.source
-        for record in read_records(file, settings):
-            if size >= task.part_bytes or len(rows) == _MOST_RECORDS:
-                yield rows
-                rows, size = [], 0
-            rows.append(vars(record) | {"source": source + shown_name(record.member) if record.member else source})
-            size += len(record.text.encode()) + sum(len(value.encode()) for value in record.kept_fields.values())
-    yield rows
-
-
-def _to_result(rows: list[dict] | None, files: Sequence[InputFile], settings: InputSettings) -> Result:
-    if rows is None:
-        raise LookupError("the part is gone, and its files must be read again")
-    records = pa.Table.from_pylist(rows, RECORDS)
-    for name, column in kept_columns(settings.keep_fields).items():
-        values = pa.array([row["kept_fields"].get(name) for row in rows], pa.string())
-        records = records.append_column(KEPT_PREFIX + column, values)
-    return {"records": records}, reading_notes(rows) | {"inputs": describe_inputs(files)}
+Batch = list[tuple[str, Record]]
+"""Each record with its source."""
 
 
 @dataclass(eq=False, repr=False)
 class ReadRecords(Stage):
-    """Start a pipeline from files, folders, globs or URLs. Every later stage keeps its tables under `folder`."""
+    """Start a pipeline from a crawl in any of the input formats.
+
+    Args:
+        inputs: Files, folders, globs or URLs.
+        folder: Where corpus-wide stages keep their checkpoints. All workers must reach it.
+        settings: Which field holds the text, which others to keep, and what a record is in plain text.
+        exclude: A folder among the inputs that is not read. By default `folder`.
+        workers: How many will run the pipeline, so that they can share a large file that cannot be cut into ranges.
+        with_notes: Also give a second PCollection, of the counts and file names that a manifest lists.
+
+    Output: records (`RECORDS`, and a column for each kept field), a few MB to a table.
+    """
 
     inputs: Sequence[str]
     folder: str
     settings: InputSettings = field(default_factory=InputSettings)
     exclude: str | None = None
-    """A folder to leave out: the output, should it lie among the inputs."""
+    workers: int = 1
+    with_notes: bool = False
 
-    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        folder = storage.absolute(self.folder)
-        return (
+    def expand(self, begin: beam.pvalue.PBegin) -> Any:
+        if isinstance(self.inputs, str):
+            raise UsageError("ReadRecords takes a list of inputs, not one string")
+        set_work_folder(begin.pipeline, self.folder)
+        records, notes = (
             begin
-            | beam.Create([[storage.absolute(path) for path in self.inputs]])
-            | "List" >> beam.Map(list_inputs, self.exclude or folder)
-            | "Plan" >> beam.FlatMap(plan_reading)
+            | beam.Create([[storage.absolute(str(path)) for path in self.inputs]])
+            | "List" >> beam.FlatMap(_list_tasks, storage.absolute(str(self.exclude or self.folder)))
             | "SpreadFiles" >> Spread()
-            | "Read" >> beam.FlatMap(read_task, folder, self.settings, new_source(begin.pipeline))
-            | "SpreadParts" >> Spread()
+            | "Divide" >> beam.FlatMap(_divide, self.settings, self.workers)
+            | "SpreadRanges" >> Spread()
+            | "Read" >> beam.FlatMap(_read, self.settings).with_outputs("notes", main="records")
         )
+        return (records, notes) if self.with_notes else records
+
+
+def _list_tasks(inputs: list[str], exclude: str) -> list[tuple[int, Any]]:
+    return [(task.number, task) for task in group_files(list_inputs(inputs, exclude))]
+
+
+@timing("ReadRecords")
+def _divide(task: ReadTask, settings: InputSettings, workers: int) -> list[tuple[str, Any]]:
+    tasks = divide(task, settings, workers)
+    return [(f"{task.number}.{number}", each) for number, each in enumerate(tasks)]
+
+
+def _read(task: ReadTask, settings: InputSettings) -> Iterator[Any]:
+    # The stages that take each table are timed too, so their time is not counted here.
+    with timing("ReadRecords"):
+        for number, batch in enumerate(_batches(task, settings)):
+            if number % task.readers != task.turn:
+                continue
+            order = (task.number, task.range_number, number)
+            is_first = task.range_number == number == 0
+            notes = reading_notes([record for _, record in batch])
+            yield TaggedOutput(
+                "notes", notes | {"order": order, "inputs": describe_inputs(task.files if is_first else ())}
+            )
+            table = with_order(records_table(batch, settings.keep_fields), order)
+            batch.clear()
+            yield table
+
+
+def _batches(task: ReadTask, settings: InputSettings) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for file in task.files:
+        source = file.source
+        for record in read_range(file, settings, task.file_range) if task.file_range else read_records(file, settings):
+            if size >= task.batch_bytes or len(batch) == _MOST_RECORDS:
+                yield batch
+                batch, size = [], 0
+            batch.append((source + shown_name(record.member) if record.member else source, record))
+            size += record_bytes(record)
+    yield batch

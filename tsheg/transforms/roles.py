@@ -1,47 +1,70 @@
 """Sentences to chunks with their semantic roles."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
-import apache_beam as beam
 import pyarrow as pa
 
 from tsheg.formats.corpus import SEMANTIC_ROLES
+from tsheg.models.folder import ModelFolder
 from tsheg.settings import RoleSettings, WordSettings
-from tsheg.transforms.parts import Part, Result, Stage
+from tsheg.text.tibetan import TIBETAN
+from tsheg.transforms.sentences import tokens_of
+from tsheg.transforms.stage import TableFunction, TableStage
+from tsheg.transforms.tables import SENTENCE_TEXTS, conform, texts_of
+
+# The labeller imports numba and the CRF, which most runs never need.
+if TYPE_CHECKING:
+    from tsheg.models.roles.labeller import Labeller
 
 
 @dataclass(eq=False, repr=False)
-class LabelRoles(Stage):
-    """After `SplitSentences`, for Tibetan. Gives each part its `roles` table, a row for each chunk."""
+class LabelRoles(TableStage):
+    """Find the chunks of Tibetan sentences, each with its semantic role and its verb.
+
+    Args:
+        settings: The models of roles and of parts of speech.
+        words: Its `model` is the word segmenter.
+
+    Input: any table with `doc_id`, `index` and `text`, such as sentences.
+    Output: a row for each chunk (`SEMANTIC_ROLES`).
+    """
 
     settings: RoleSettings = field(default_factory=RoleSettings)
     words: WordSettings = field(default_factory=WordSettings)
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        paths = (self.settings.model, self.settings.pos_model, self.words.model)
-        return parts | beam.ParDo(_LabelRolesFn(tuple(filter(None, paths))))
+    def models(self) -> list[ModelFolder]:
+        from tsheg.models.roles.labeller import role_models
+
+        return list(role_models(_model_paths(self.settings, self.words)).values())
+
+    def load(self) -> TableFunction:
+        from tsheg.models.roles.labeller import Labeller
+
+        return partial(_label, Labeller.of({model.task: model for model in self.models()}))
 
 
-class _LabelRolesFn(beam.DoFn):
-    def __init__(self, paths: tuple[str, ...]) -> None:
-        self._paths = paths
+def label_roles(
+    sentences: pa.Table, settings: RoleSettings | None = None, words: WordSettings | None = None
+) -> pa.Table:
+    """`LabelRoles` for one table."""
+    from tsheg.models.roles.labeller import load_labeller
 
-    def setup(self) -> None:
-        from tsheg.models.roles.labeller import Labeller, role_models
+    return _label(load_labeller(_model_paths(settings or RoleSettings(), words or WordSettings())), sentences)
 
-        models = role_models(self._paths)
-        self._labeller, self._digests = Labeller.of(models), [model.digest for model in models.values()]
 
-    def process(self, part: Part) -> Iterator[Part]:
-        def label() -> Result:
-            sentences = part.read("sentences", ["doc_id", "index", "text"]).to_pylist()
-            found = self._labeller.label([sentence["text"] for sentence in sentences])
-            rows = [
-                sentence | chunk | {"text": sentence["text"][chunk["start"] : chunk["end"]]}
-                for sentence, chunks in zip(sentences, found, strict=True)
-                for chunk in chunks
-            ]
-            return {"roles": pa.Table.from_pylist(rows, SEMANTIC_ROLES)}, {"counts": {"roles": len(rows)}}
+def _model_paths(settings: RoleSettings, words: WordSettings) -> tuple[str, ...]:
+    return tuple(filter(None, (settings.model, settings.pos_model, words.model)))
 
-        yield part.advance("roles", self._digests, label)
+
+def _label(labeller: "Labeller", sentences: pa.Table) -> pa.Table:
+    sentences = conform(sentences, SENTENCE_TEXTS, "LabelRoles")
+    texts = texts_of(sentences)
+    found = labeller.label(texts, tokens_of(sentences, texts, TIBETAN, "LabelRoles"))
+    rows = [
+        place | chunk | {"text": text[chunk["start"] : chunk["end"]]}
+        for place, text, chunks in zip(sentences.select(["doc_id", "index"]).to_pylist(), texts, found, strict=True)
+        for chunk in chunks
+    ]
+    return pa.Table.from_pylist(rows, SEMANTIC_ROLES)

@@ -1,61 +1,113 @@
 """Documents to sentences, with the Bi-LSTM."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, field
+from functools import partial
 
-import apache_beam as beam
+import numpy as np
 import pyarrow as pa
-from apache_beam.utils.shared import Shared
+import pyarrow.compute as pc
 
 from tsheg.formats.corpus import SENTENCES
-from tsheg.formats.notes import sentence_notes
-from tsheg.models.boundaries.splitter import Splitter
+from tsheg.models.boundaries.splitter import Splitter, load_splitter
 from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.settings import SentenceSettings
-from tsheg.transforms.parts import Part, Result, Stage
+from tsheg.text.language import Language
+from tsheg.text.languages import get_language
+from tsheg.text.pieces import Pieces
+from tsheg.text.tokens import Tokens
+from tsheg.text.unicode import LINE_BREAKS
+from tsheg.transforms.stage import TableFunction, TableStage
+from tsheg.transforms.tables import TEXTS, TOKENS, conform, texts_of, with_column
+
+_LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
+_SPACE = re.compile(r"\s*")
 
 
 @dataclass(eq=False, repr=False)
-class SplitSentences(Stage):
-    """Gives each part its `sentences` table. All candidates of a part's documents are scored in shared batches."""
+class SplitSentences(TableStage):
+    """Cut documents into sentences. All candidates of a table are scored together, on the CPU or on a GPU.
+
+    Args:
+        language: The language's code.
+        settings: The model, its threshold and the longest sentence.
+        device: `auto`, `cpu` or `cuda`.
+        keep_tokens: Add the column `tokens`, which saves `SegmentWords` and `LabelRoles` a scan of the text. Drop that
+            column if you change the text.
+
+    Input: any table with `doc_id` and `text`.
+    Output: sentences (`SENTENCES`).
+    """
 
     language: str = "bo"
     settings: SentenceSettings = field(default_factory=SentenceSettings)
     device: str = "auto"
+    keep_tokens: bool = False
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | beam.ParDo(SplitSentencesFn(self.language, self.settings, self.device))
+    def models(self) -> list[ModelFolder]:
+        return [ModelFolder.load(BOUNDARIES, get_language(self.language).code, self.settings.model)]
 
+    def load(self) -> TableFunction:
+        return partial(_split, Splitter(self.models()[0], self.device), self.settings, self.keep_tokens)
 
-class SplitSentencesFn(beam.DoFn):
-    def __init__(self, language: str, settings: SentenceSettings, device: str) -> None:
-        self._language, self._settings, self._device = language, settings, device
-        self._shared = Shared()
-
-    def setup(self) -> None:
-        model = ModelFolder.load(BOUNDARIES, self._language, self._settings.model)
-        self._digest = model.digest
-        self._splitter = self._shared.acquire(lambda: Splitter(model, self._device), tag=self._digest)
-
-    def process(self, part: Part) -> Iterator[Part]:
-        yield part.advance(
-            "split",
-            (self._digest, self._settings),
-            lambda: split_documents(part.read("documents", ["doc_id", "text"]), self._splitter, self._settings),
+    def to_checkpoint(self, result: pa.Table) -> pa.Table:
+        """Each sentence's length in place of its text."""
+        return (
+            result.select(SENTENCES.names).drop_columns("text").append_column("length", pc.utf8_length(result["text"]))
         )
 
+    def from_checkpoint(self, stored: pa.Table, table: pa.Table) -> pa.Table:
+        # Whitespace aside, the sentences follow one another through all the documents.
+        documents, end = "\n".join(texts_of(table)), 0
+        sentences = []
+        for length in stored["length"].to_pylist():
+            start = _SPACE.match(documents, end).end()  # type: ignore[union-attr]
+            end = start + length
+            sentences.append(documents[start:end])
+        return with_column(stored, SENTENCES.field("text"), sentences).select(SENTENCES.names)
 
-def split_documents(documents: pa.Table, splitter: Splitter, settings: SentenceSettings) -> Result:
-    texts = documents["text"].to_pylist()
-    all_ends = splitter.ends(texts, settings.threshold, settings.max_length)
-    rows = []
-    for doc_id, text, ends in zip(documents["doc_id"].to_pylist(), texts, all_ends, strict=True):
+
+def split_sentences(
+    documents: pa.Table,
+    language: str = "bo",
+    settings: SentenceSettings | None = None,
+    device: str = "auto",
+    keep_tokens: bool = False,
+) -> pa.Table:
+    """`SplitSentences` for one table."""
+    settings = settings or SentenceSettings()
+    return _split(load_splitter(language, settings.model, device), settings, keep_tokens, documents)
+
+
+def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, documents: pa.Table) -> pa.Table:
+    documents = conform(documents, TEXTS, "SplitSentences")
+    texts = texts_of(documents)
+    tokens = Tokens.of(texts, splitter.language)
+    all_ends = splitter.ends_in(tokens, settings.threshold, settings.max_length)
+
+    rows, spans = [], []
+    for number, (doc_id, text, ends) in enumerate(zip(documents["doc_id"].to_pylist(), texts, all_ends, strict=True)):
         start = paragraph = 0
         for index, (end, probability) in enumerate(ends):
-            rows.append((doc_id, paragraph, index, text[start:end].strip(), probability))
-            paragraph += text[end - 1] == "\n"
+            # The last sentence takes all that is left, so that no character is lost.
+            piece = text[start:end] if index + 1 < len(ends) else text[start:]
+            sentence = piece.strip()
+            first = start + piece.index(sentence[:1])
+            rows.append((doc_id, paragraph, index, sentence, probability))
+            spans.append((number, first, first + len(sentence)))
+            paragraph += bool(probability == 1 and _LINE_BREAK.search(text, first, end))
             start = end
     sentences = (
         pa.table(list(map(list, zip(*rows, strict=True))), schema=SENTENCES) if rows else SENTENCES.empty_table()
     )
-    return {"sentences": sentences}, sentence_notes(sentences)
+    if not keep_tokens:
+        return sentences
+    numbers, starts, stops = np.array(spans, np.int64).reshape(-1, 3).T
+    return with_column(sentences, TOKENS, tokens.parts(numbers, starts, stops).to_arrow())
+
+
+def tokens_of(sentences: pa.Table, texts: list[str], language: Language, stage: str) -> Tokens:
+    """The tokens that `SplitSentences` kept, or else a new scan."""
+    if TOKENS.name not in sentences.column_names:
+        return Tokens.of(texts, language)
+    return Tokens.from_pieces(Pieces.from_arrow(conform(sentences, pa.schema([TOKENS]), stage)[TOKENS.name]), language)

@@ -1,111 +1,82 @@
-"""What corpus-wide stages decide about a part's documents, held as keys until the documents are written."""
+"""What corpus-wide stages decide about records. A record is named by its `batch` and its `row` there."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Sequence
 
-import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tsheg.transforms.exchange import Exchange, Inbox, Letter, by_key, letters
-from tsheg.transforms.parts import Part, Stage, parts_of
+from tsheg.formats.corpus import doc_id
+from tsheg.transforms.checkpoints import Checkpoint
+from tsheg.transforms.tables import RECORDS, with_column
 
-REASONS = ("duplicate", "near_duplicate", "boilerplate")
-DUPLICATE, NEAR_DUPLICATE, BOILERPLATE = range(3)
-NO_ORIGINAL = -1
+DUPLICATE, NEAR_DUPLICATE, BOILERPLATE = "duplicate", "near_duplicate", "boilerplate"
+_EXPLANATION = ("reason", "detail", "duplicate_of")
 VERDICTS = pa.schema(
-    {
-        "address": pa.int64(),
-        "reason": pa.int8(),
-        "original": pa.int64(),
-        "original_key": pa.uint64(),
-        "similarity": pa.float32(),
-    }
+    [("batch", pa.int64()), ("row", pa.int64()), ("doc_id", pa.string()), *map(RECORDS.field, _EXPLANATION)]
 )
+"""A row for each record that a stage rejects. `doc_id` is the id that it would have had, which its copies name."""
+
+FULLEST_FIRST = [("syllable_count", "descending"), ("paragraph_count", "descending"), ("text_hash", "descending")]
+"""Of several versions of a text, the first in this order is kept. The hash breaks a tie in any input order."""
+_BEST_COPY_FIRST = [*FULLEST_FIRST, ("fields_hash", "descending"), ("source", "ascending"), ("position", "ascending")]
+RANKING_COLUMNS = [name for name, _ in _BEST_COPY_FIRST]
 
 
-def verdicts_of(part: Part) -> pa.Table:
-    return part.held.get("verdicts", VERDICTS.empty_table())
+def survivors(checkpoint: Checkpoint, columns: Sequence[str]) -> pa.Table:
+    """These columns of the records that nothing has rejected so far, with their `batch` and `row`."""
+    table = checkpoint.read([*columns, "reason"])
+    table = table.append_column("batch", pa.repeat(checkpoint.batch, len(table)))
+    table = table.append_column("row", pa.array(np.arange(len(table))))
+    return table.filter(pc.is_null(table["reason"])).drop_columns("reason")
 
 
-def with_verdicts(part: Part, new: pa.Table | None) -> Part:
-    """A new verdict replaces an earlier one on the same document."""
-    if new is None:
-        return part
-    old = verdicts_of(part)
-    kept = old.filter(~np.isin(old["address"].to_numpy(), new["address"].to_numpy()))
-    return part.holding(verdicts=pa.concat_tables([kept, new]).sort_by("address"))
-
-
-def survivors(part: Part, columns: list[str]) -> pa.Table:
-    """The keys of the documents that nothing has rejected so far, with their `address`."""
-    keys = part.read("keys", ["row", *columns])
-    keys = keys.append_column("address", pa.array(part.addresses(keys["row"].to_numpy())))
-    return keys.filter(~np.isin(keys["address"].to_numpy(), verdicts_of(part)["address"].to_numpy()))
-
-
-def _to_owners(verdicts: pa.Table) -> Iterator[Letter]:
-    return letters("verdicts", verdicts, parts_of(verdicts["address"].to_numpy()))
-
-
-def _take_verdicts(part: Part, inbox: Inbox) -> Part:
-    return with_verdicts(part, inbox.get("verdicts"))
-
-
-@dataclass(eq=False, repr=False)
-class RejectEqual(Stage):
-    """Of documents with one `content`, keep the best. `describe` gives `address`, `content`, `key` and `rank`."""
-
-    describe: Callable[[Part], pa.Table]
-
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Exchange(partial(_send_contents, self.describe), _take_verdicts, [_choose_among_equals])
-
-
-def _send_contents(describe: Callable[[Part], pa.Table], part: Part) -> Iterator[Letter]:
-    table = describe(part).select(["address", "content", "key", "rank"])
-    return by_key("contents", table, table["content"].to_numpy(), part.partitions)
-
-
-def _choose_among_equals(inbox: Inbox) -> Iterator[Letter]:
-    table = inbox["contents"].sort_by([("content", "ascending"), ("rank", "descending"), ("address", "ascending")])
-    _, firsts, groups = np.unique(table["content"].to_numpy(), return_index=True, return_inverse=True)
-    copies = np.flatnonzero(firsts[groups] != np.arange(len(table)))
-    originals = table.take(firsts[groups[copies]])
+def verdicts_on(
+    records: pa.Table, reason: str, details: Sequence[str] | None = None, originals: pa.ChunkedArray | None = None
+) -> pa.Table:
+    """Reject rows that have `batch`, `row` and `content_key`. `originals` are the content keys that they copy."""
+    nothing = [None] * len(records)
     columns = [
-        table["address"].take(copies),
-        np.full(len(copies), DUPLICATE),
-        originals["address"],
-        originals["key"],
-        np.ones(len(copies)),
+        records["batch"],
+        records["row"],
+        list(map(doc_id, records["content_key"].to_pylist())),
+        [reason] * len(records),
+        nothing if details is None else details,
+        nothing if originals is None else list(map(doc_id, originals.to_pylist())),
     ]
-    return _to_owners(pa.table(columns, schema=VERDICTS))
+    return pa.table(columns, schema=VERDICTS)
 
 
-class FollowOriginals(beam.PTransform):
-    """A copy whose original has been rejected since takes over that verdict, so that it names a kept document."""
-
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Exchange(_send_by_original, _take_verdicts, [_redirect])
-
-
-def _send_by_original(part: Part) -> Iterator[Letter]:
-    verdicts = verdicts_of(part)
-    copies = verdicts.filter(verdicts["original"].to_numpy() != NO_ORIGINAL)
-    yield from letters("copies", copies, parts_of(copies["original"].to_numpy()))
-    yield part.number, "rejected", verdicts
+def keep_one_of_each(records: pa.Table, column: str) -> tuple[pa.Table, pa.Table]:
+    """Of records that are equal in `column`, the best; and the verdicts that make the others its duplicates."""
+    by_place = [("batch", "ascending"), ("row", "ascending")]
+    records = records.sort_by([(column, "ascending"), *_BEST_COPY_FIRST, *by_place])
+    _, firsts, groups = np.unique(records[column].to_numpy(), return_index=True, return_inverse=True)
+    best = records.select(["batch", "row", "content_key"]).take(firsts[groups])
+    is_copy = pc.or_(pc.not_equal(records["batch"], best["batch"]), pc.not_equal(records["row"], best["row"]))
+    verdicts = verdicts_on(records.filter(is_copy), DUPLICATE, originals=best["content_key"].filter(is_copy))
+    return records.take(firsts), verdicts
 
 
-def _redirect(inbox: Inbox) -> Iterator[Letter]:
-    copies, rejected = inbox.get("copies", VERDICTS.empty_table()), inbox["rejected"]
-    copies = copies.filter(np.isin(copies["original"].to_numpy(), rejected["address"].to_numpy()))
-    theirs = rejected.take(np.searchsorted(rejected["address"].to_numpy(), copies["original"].to_numpy()))
-    columns = [
-        copies["address"],
-        np.maximum(copies["reason"].to_numpy(), theirs["reason"].to_numpy()),
-        theirs["original"],
-        theirs["original_key"],
-        np.minimum(copies["similarity"].to_numpy(), theirs["similarity"].to_numpy()),
-    ]
-    return _to_owners(pa.table(columns, schema=VERDICTS))
+def all_verdicts(tables: Iterable[pa.Table]) -> pa.Table:
+    return pa.concat_tables([VERDICTS.empty_table(), *tables])
+
+
+def apply_verdicts(records: pa.Table, batch: int, verdicts: pa.Table) -> pa.Table:
+    """Give the records of a batch their reasons. `verdicts` may hold those of other batches too."""
+    explanations = records.select(_EXPLANATION).to_pylist()
+
+    # A copy must name a document that is kept. If its original is rejected now, it shares that fate.
+    inherited = verdicts.filter(pc.is_in(verdicts["doc_id"], records["duplicate_of"].combine_chunks()))
+    by_original = {verdict["doc_id"]: verdict for verdict in inherited.to_pylist()}
+    for explanation in explanations:
+        if verdict := by_original.get(explanation["duplicate_of"]):
+            # A near-duplicate of a duplicate is still only a near-duplicate.
+            taken = ("duplicate_of",) if verdict["reason"] == DUPLICATE else _EXPLANATION
+            explanation.update({name: verdict[name] for name in taken})
+
+    for verdict in verdicts.filter(pc.equal(verdicts["batch"], batch)).to_pylist():
+        explanations[verdict["row"]] = verdict
+    for name in _EXPLANATION:
+        records = with_column(records, RECORDS.field(name), [explanation[name] for explanation in explanations])
+    return records

@@ -1,43 +1,64 @@
-"""Sentences to the stream of words that expressions are mined from."""
+"""Sentences to words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
-import apache_beam as beam
+import pyarrow as pa
 
-from tsheg.models.mwe.stream import WordStream
-from tsheg.models.words.cutters import load_cutter
+from tsheg.models.folder import ModelFolder
+from tsheg.models.words.cutters import Cutter, load_cutter, word_model
 from tsheg.settings import WordSettings
 from tsheg.text.languages import get_language
-from tsheg.transforms.parts import Part, Result, Stage
+from tsheg.transforms.sentences import tokens_of
+from tsheg.transforms.stage import TableFunction, TableStage
+from tsheg.transforms.tables import IS_SEGMENTED, RECORDS, TOKENS, WORDS, conform, texts_of, with_column, without
+
+_NEEDS = pa.schema([RECORDS.field("text")])
 
 
 @dataclass(eq=False, repr=False)
-class SegmentWords(Stage):
-    """Gives each part its `words` table, whose ids index its `names` table."""
+class SegmentWords(TableStage):
+    """Cut each sentence into words, which join to it exactly.
+
+    Args:
+        language: The language's code.
+        settings: The model, words to keep whole, and whether the text has spaces between its words already.
+        granularity: `word`, or `syllable` for Tibetan syllables.
+
+    Input: any table with `text`, such as sentences.
+    Output: the same table with `words`, a list of strings, and `is_segmented` from the settings; without `tokens`.
+    """
 
     language: str = "bo"
     settings: WordSettings = field(default_factory=WordSettings)
     granularity: str = "word"
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | beam.ParDo(_SegmentWordsFn(self.language, self.settings, self.granularity))
+    def models(self) -> list[ModelFolder]:
+        model = word_model(get_language(self.language), self.settings, self.granularity)
+        return [model] if model else []
+
+    def load(self) -> TableFunction:
+        return partial(self._segment, load_cutter(get_language(self.language), self.settings, self.granularity))
+
+    def to_checkpoint(self, result: pa.Table) -> pa.Table:
+        return result.select([WORDS.name])
+
+    def from_checkpoint(self, stored: pa.Table, table: pa.Table) -> pa.Table:
+        return self._with_words(table, stored[WORDS.name])
+
+    def _segment(self, cut: Cutter, sentences: pa.Table) -> pa.Table:
+        sentences = conform(sentences, _NEEDS, self.name)
+        texts = texts_of(sentences)
+        words = cut(texts, tokens_of(sentences, texts, get_language(self.language), self.name))
+        return self._with_words(sentences, words.to_arrow())
+
+    def _with_words(self, sentences: pa.Table, words: pa.Array) -> pa.Table:
+        sentences = with_column(without(sentences, TOKENS.name), WORDS, words)
+        return with_column(sentences, IS_SEGMENTED, pa.repeat(self.settings.segmented, len(sentences)))
 
 
-class _SegmentWordsFn(beam.DoFn):
-    def __init__(self, language: str, settings: WordSettings, granularity: str) -> None:
-        self._language, self._settings, self._granularity = language, settings, granularity
-
-    def setup(self) -> None:
-        self._cutter = load_cutter(get_language(self._language), self._settings, self._granularity)
-
-    def process(self, part: Part) -> Iterator[Part]:
-        def segment() -> Result:
-            pieces = self._cutter.cut(part.read("sentences", ["text"])["text"].to_pylist())
-            return WordStream.of(pieces, get_language(self._language), self._settings.segmented).to_tables(), {}
-
-        yield part.advance("words", (self._cutter.digest, self._settings, self._granularity), segment)
-
-
-def word_stream(part: Part, language: str) -> WordStream:
-    return WordStream.from_tables(part.read("names"), part.read("words"), get_language(language))
+def segment_words(
+    sentences: pa.Table, language: str = "bo", settings: WordSettings | None = None, granularity: str = "word"
+) -> pa.Table:
+    """`SegmentWords` for one table."""
+    return SegmentWords(language, settings or WordSettings(), granularity).load()(sentences)

@@ -139,7 +139,7 @@ def with_own_text_field(settings: InputSettings, name: str = "text") -> InputSet
     return settings.model_copy(update={"text_field": name})
 
 
-def to_record(position: int, fields: Any, settings: InputSettings, key: str | None = None) -> Record:
+def to_record(position: int | None, fields: Any, settings: InputSettings, key: str | None = None) -> Record:
     """`key` is the record's name in a keyed file."""
     if isinstance(fields, str):
         return Record(position, fields, key, is_html=is_page(fields))

@@ -43,24 +43,28 @@ class Splitter:
         self, texts: Sequence[str], threshold: float | None = None, max_length: int | None = None
     ) -> list[list[tuple[int, float]]]:
         """For each text, the offset and probability of each sentence's end. A paragraph's end has probability 1."""
-        threshold = self.threshold if threshold is None else threshold
-        tokens = Tokens.of(texts, self.language)
-        windows = Windows.of(tokens)
-        candidates = self.probabilities(windows, threshold)
+        return self.ends_in(Tokens.of(texts, self.language), threshold, max_length)
 
-        is_break = tokens.kinds == Kind.BREAK
-        paragraph_ends = np.flatnonzero(~is_break[:-1] & is_break[1:])
-        is_last = np.isin(paragraph_ends + 1, tokens.text_starts)
+    def ends_in(
+        self, tokens: Tokens, threshold: float | None = None, max_length: int | None = None
+    ) -> list[list[tuple[int, float]]]:
+        """`ends` for texts that are scanned already."""
+        threshold = self.threshold if threshold is None else threshold
+        windows = Windows.of(tokens)
+        paragraph_ends, paragraph_offsets = _paragraph_ends(tokens)
+
+        # A sentence can end at a candidate or at a paragraph's end. These arrays have both, in the text's order.
         positions = np.concatenate([windows.positions, paragraph_ends])
         order = np.argsort(positions, kind="stable")
-        offsets = np.concatenate([windows.offsets, tokens.end_offsets(paragraph_ends + ~is_last)])[order]
-        probabilities = np.concatenate([candidates, np.ones(len(paragraph_ends))])[order]
         positions = positions[order]
+        offsets = np.concatenate([windows.offsets, paragraph_offsets])[order]
+        probabilities = np.concatenate([self.probabilities(windows, threshold), np.ones(len(paragraph_ends))])[order]
 
         is_end = probabilities >= threshold
         if max_length:
             sentences = _long_sentences(tokens.text_of(positions), offsets, is_end, max_length)
             inner = [row for _, first, last in sentences for row in range(first, last)]
+            # Which candidate is the likeliest must not depend on the device either.
             probabilities[inner] = self._scorer.exact(windows, order[inner])
             for start, first, last in sentences:
                 edges = np.append(start, offsets[first : last + 1])
@@ -79,6 +83,15 @@ class Splitter:
             cut(text, [offset for offset, _ in ends[:-1]])
             for text, ends in zip(texts, self.ends(texts, threshold, max_length), strict=True)
         ]
+
+
+def _paragraph_ends(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """The last token of each paragraph, and the offset at which the paragraph ends in its text."""
+    is_break = tokens.kinds == Kind.BREAK
+    last_tokens = np.flatnonzero(~is_break[:-1] & is_break[1:])
+    # A paragraph takes the line break after it, unless that BREAK opens the next text.
+    ends_text = np.isin(last_tokens + 1, tokens.text_starts)
+    return last_tokens, tokens.end_offsets(np.where(ends_text, last_tokens, last_tokens + 1))
 
 
 def _long_sentences(texts: np.ndarray, offsets: np.ndarray, is_end: np.ndarray, limit: int) -> list[tuple[int, ...]]:

@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from tsheg.models.mwe.nagao import flatten
 from tsheg.models.mwe.pairs import Totals
 from tsheg.models.mwe.stream import CLASS_MASK
 from tsheg.models.mwe.tables import HashTable, inside_word, syllables
-from tsheg.text.arrays import running_total
+from tsheg.text.arrays import flatten, running_total
 from tsheg.text.language import Language, WordClass
 from tsheg.text.tokens import combine_hashes
 

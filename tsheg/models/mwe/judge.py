@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SCHEMAS, doc_id
+from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SCHEMAS
 from tsheg.models.folder import ModelFolder
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.stream import CLASS_MASK, FUSED_MARK, spell
@@ -81,7 +81,7 @@ class Judge:
             "text": [spell(names, candidates.language) for names in candidates.names],
             "words": [[name.removeprefix(FUSED_MARK) for name in names] for names in candidates.names],
             "score": score.astype(float),
-            "examples": [[(doc_id(key), index) for key, index in zip(*row, strict=True)] for row in examples],
+            "examples": [list(zip(*row, strict=True)) for row in examples],
         }
         filters = np.select(list(failures.values()), list(failures), "")
         return pa.table(columns, EXPRESSIONS).append_column(DISCARDED_BY, pa.array(filters, mask=filters == ""))

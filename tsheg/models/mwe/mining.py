@@ -1,6 +1,5 @@
-"""The steps of mining for one part of a corpus, and all of them in one process for a corpus that fits."""
+"""The steps of mining for one batch of a corpus, and all of them in one process for a corpus that fits."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -15,6 +14,7 @@ from tsheg.models.words.cutters import load_cutter
 from tsheg.settings import ExpressionSettings, Settings
 from tsheg.text.language import Language
 from tsheg.text.pieces import Pieces
+from tsheg.text.tokens import Tokens
 
 _LOWEST_FREQUENCY = 3
 
@@ -30,37 +30,30 @@ def min_frequency(settings: ExpressionSettings, totals: Totals) -> int:
 
 
 def suffix_rows(
-    stream: WordStream,
-    totals: Totals,
-    documents: np.ndarray,
-    indexes: np.ndarray,
-    part: int,
-    settings: ExpressionSettings,
+    stream: WordStream, totals: Totals, sentences: pa.Table, batch: int, settings: ExpressionSettings
 ) -> tuple[pa.Table, np.ndarray]:
-    """The input of `count_ngrams`, and each row's key. `documents` and `indexes` identify the stream's sentences."""
+    """The input of `count_ngrams`, and each row's key. `sentences` has the `doc_id` and `index` of the stream's."""
     starts, keys, words = suffixes(stream, totals, min_frequency(settings, totals), settings.max_words)
-    rows = stream.sentences[starts]
-    columns = {"document": documents[rows], "sentence": indexes[rows], "part": np.full(len(rows), part)}
-    return pa.table({"words": words, **columns}), keys
+    places = sentences.select(["doc_id", "index"]).take(stream.sentences[starts])
+    return places.append_column("words", words).append_column("batch", pa.repeat(batch, len(places))), keys
 
 
-def find_candidates(stream: WordStream, documents: Sequence[int], settings: ExpressionSettings) -> Candidates:
-    """Every frequent n-gram of `stream`, whose sentences belong to `documents`."""
+def find_candidates(stream: WordStream, sentences: pa.Table, settings: ExpressionSettings) -> Candidates:
+    """Every frequent n-gram of `stream`."""
     totals = Totals.from_table(add_up(count_pairs(stream), lowest_frequency(settings)))
-    indexes = np.arange(len(documents), dtype=np.int32)
-    rows, _ = suffix_rows(stream, totals, np.array(documents, np.uint64), indexes, 0, settings)
+    rows, _ = suffix_rows(stream, totals, sentences, 0, settings)
     counted = count_ngrams(rows, min_frequency(settings, totals), settings.reduction_margin)
     names = dict(zip(stream.vocabulary.tolist(), stream.names, strict=True))
     return Candidates(counted, names, totals, stream.language)
 
 
-def corpus_stream(corpus: str, language: Language, settings: Settings) -> tuple[WordStream, list[int]]:
-    """The words of a built corpus, and each sentence's document."""
+def corpus_stream(corpus: str, language: Language, settings: Settings) -> tuple[WordStream, pa.Table]:
+    """The words of a built corpus, and its sentences."""
     sentences = pa.concat_tables(read_tables(corpus, "sentences"))
-    cutter = load_cutter(language, settings.words, settings.mwes.granularity)
-    batches = (cutter.cut(batch["text"].to_pylist()).to_lists() for batch in sentences.to_batches(10_000))
-    documents = [int(doc_id, 16) for doc_id in sentences["doc_id"].to_pylist()]
-    return WordStream.of(Pieces.of(chain.from_iterable(batches)), language, settings.words.segmented), documents
+    cut = load_cutter(language, settings.words, settings.mwes.granularity)
+    batches = (batch["text"].to_pylist() for batch in sentences.to_batches(10_000))
+    words = chain.from_iterable(cut(texts, Tokens.of(texts, language)).to_lists() for texts in batches)
+    return WordStream.of(Pieces.of(words), language, settings.words.segmented), sentences
 
 
 def corpus_candidates(corpus: str, language: Language, settings: Settings) -> Candidates:

@@ -10,7 +10,7 @@ from tsheg.text.tokens import combine_hashes
 
 # The key under which all words and all sentences are counted.
 _ALL_WORDS = np.uint64(1)
-# These go with the word, as a part needs them even if the word is never at an edge there.
+# These go with the word, as a batch needs them even if the word is never at an edge there.
 _EDGE_COUNTS = ("opens", "closes")
 COUNTS = ("count", "sentences", *_EDGE_COUNTS)
 
@@ -52,7 +52,7 @@ def add_up(counts: pa.Table, min_count: int) -> pa.Table:
 
 @dataclass(frozen=True)
 class Totals:
-    """The whole corpus's counts of the frequent words and pairs of one part."""
+    """The whole corpus's counts of the frequent words and pairs of one batch."""
 
     keys: np.ndarray
     counts: np.ndarray

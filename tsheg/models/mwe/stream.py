@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-import pyarrow as pa
 
 from tsheg.text.arrays import running_total
 from tsheg.text.language import Kind, Language, WordClass
@@ -65,43 +64,39 @@ class WordStream:
     @classmethod
     def of(cls, sentences: Pieces, language: Language, spaced: bool = False) -> "WordStream":
         """From pieces that join to each sentence. A space is an edge, unless `spaced` says that words have them."""
+        # An empty piece, which is an edge, goes before each sentence and after the last.
         spellings = ["", *sentences.spellings]
-        piece_ids = np.insert(sentences.ids + 1, sentences.text_starts, 0)
+        pieces = np.insert(sentences.ids + 1, sentences.text_starts, 0)
         piece_names, is_bare, is_spaced = zip(*map(_describe, spellings, itertools.repeat(language)), strict=True)
 
-        sizes = np.diff(sentences.text_starts) + 1
-        rows = np.append(0, np.repeat(np.arange(len(sizes)), sizes))
-        offsets = running_total(np.array(list(map(len, spellings)))[piece_ids])
-        starts = offsets[:-1] - offsets[running_total(sizes)[rows] + 1]
+        # The edge after a sentence belongs to it, and so does the stream's first edge to the first sentence.
+        pieces_with_edge = np.diff(sentences.text_starts) + 1
+        rows = np.append(0, np.repeat(np.arange(len(pieces_with_edge)), pieces_with_edge))
+        offsets_in_batch = running_total(np.array(list(map(len, spellings)))[pieces])
+        sentence_offsets = offsets_in_batch[running_total(pieces_with_edge) + 1]
+        starts = offsets_in_batch[:-1] - sentence_offsets[rows]
 
+        # Each spelling has a name, and a second one if it can be a particle that is fused into the word before.
         names: dict[str, int] = defaultdict(itertools.count().__next__)
-        plain = np.array([names[name] for name in piece_names], np.int32)
-        marked = [FUSED_MARK + name for name in piece_names]
-        fused = np.array([names[name] if name in language.word_classes else 0 for name in marked], np.int32)
-        gaps = np.array(is_spaced)[piece_ids] & (not spaced and language.joiner != " ")
-        is_fused = np.append(False, (np.array(is_bare)[piece_ids] & ~gaps)[:-1]) & (fused[piece_ids] > 0)
-        ids = np.where(is_fused, fused[piece_ids], plain[piece_ids])
-        after = np.flatnonzero(gaps) + 1
+        plain_ids = np.array([names[name] for name in piece_names], np.int32)
+        fused_names = [FUSED_MARK + name for name in piece_names]
+        fused_ids = np.array([names[name] if name in language.word_classes else 0 for name in fused_names], np.int32)
+        spaces_are_edges = not spaced and language.joiner != " "
+        ends_at_edge = np.array(is_spaced)[pieces] & spaces_are_edges
+        runs_into_next = np.array(is_bare)[pieces] & ~ends_at_edge
+        is_fused = np.append(False, runs_into_next[:-1]) & (fused_ids[pieces] > 0)
+        ids = np.where(is_fused, fused_ids[pieces], plain_ids[pieces])
+
+        space_edges = np.flatnonzero(ends_at_edge) + 1
         return cls(
             language,
             list(names),
             np.array([word_hash(name, language) for name in names], np.uint64),
-            np.insert(ids, after, names[_EDGE_NAME]),
-            np.insert(rows, after, rows[after]).astype(np.int32),
-            np.insert(starts, after, 0).astype(np.int32),
+            np.insert(ids, space_edges, names[_EDGE_NAME]),
+            np.insert(rows, space_edges, rows[space_edges]).astype(np.int32),
+            np.insert(starts, space_edges, 0).astype(np.int32),
         )
 
     @cached_property
     def words(self) -> np.ndarray:
         return self.vocabulary[self.ids]
-
-    def to_tables(self) -> dict[str, pa.Table]:
-        return {
-            "names": pa.table({"name": pa.array(self.names, pa.string()), "key": self.vocabulary}),
-            "words": pa.table({"id": self.ids, "sentence": self.sentences, "start": self.starts}),
-        }
-
-    @classmethod
-    def from_tables(cls, names: pa.Table, words: pa.Table, language: Language) -> "WordStream":
-        arrays = (column.to_numpy() for column in (names["key"], *words.columns))
-        return cls(language, names["name"].to_pylist(), *arrays)

@@ -17,6 +17,7 @@ from tsheg.models.roles.rules import phrase_around, role_of, topic_before
 from tsheg.models.roles.tagger import Tagger
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
 
 OUTSIDE = "none"
 # Below a half, as F is best there: a word's probability is spread over several verbs and relations.
@@ -100,10 +101,10 @@ class Labeller:
     def of(cls, models: dict[str, ModelFolder]) -> "Labeller":
         return cls(Segmenter(models[WORDS]), Tagger(models[POS]), RoleModel(models[ROLES]))
 
-    def label(self, texts: Sequence[str]) -> list[list[Chunk]]:
+    def label(self, texts: Sequence[str], tokens: Tokens | None = None) -> list[list[Chunk]]:
         return [
             [chunk for clause in clauses(pieces) for chunk in self.model.chunks(text, self.tagger.tag(clause))]
-            for text, pieces in zip(texts, fine_words(self.segmenter, texts), strict=True)
+            for text, pieces in zip(texts, fine_words(self.segmenter, texts, tokens), strict=True)
         ]
 
 

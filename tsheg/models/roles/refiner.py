@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from tsheg.models.words.segmenter import Segmenter
-from tsheg.text.tokens import cut
+from tsheg.text.tokens import Tokens, cut
 
 _END = r"[་༌]*\s*$"
 _NOMINAL = r"(?:་(?:པ|བ|རྒྱུ|མཁན))?"
@@ -28,5 +28,5 @@ def refine(word: str) -> tuple[str, ...]:
     return tuple(cut(word, sorted({found.end() for pattern in _CUTS if (found := pattern.match(word))})))
 
 
-def fine_words(segmenter: Segmenter, texts: Sequence[str]) -> list[list[str]]:
-    return [[piece for word in words for piece in refine(word)] for words in segmenter.words(texts)]
+def fine_words(segmenter: Segmenter, texts: Sequence[str], tokens: Tokens | None = None) -> list[list[str]]:
+    return [[piece for word in words for piece in refine(word)] for words in segmenter.words(texts, tokens)]

@@ -1,46 +1,48 @@
 """The ways to cut sentences into the units that expressions are made of."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+import numpy as np
 
 from tsheg.models.folder import WORDS, ModelFolder, is_available
 from tsheg.settings import WordSettings
 from tsheg.text.language import Kind, Language
-from tsheg.text.pieces import Pieces
-from tsheg.text.tokens import cut
+from tsheg.text.pieces import Pieces, code_points
+from tsheg.text.tokens import Tokens
 
-_SPACED_WORD = re.compile(r"\S+\s*")
+Cutter = Callable[[Sequence[str], Tokens], Pieces]
+"""From texts and their tokens to pieces that join to each text."""
 
 
-@dataclass(frozen=True)
-class Cutter:
-    cut: Callable[[Sequence[str]], Pieces]
-    """Pieces that join to each text."""
-    digest: str = ""
+def word_model(language: Language, settings: WordSettings, granularity: str) -> ModelFolder | None:
+    """None if the cutter needs no model."""
+    if settings.segmented or granularity == "syllable" or not is_available(WORDS, language.code, settings.model):
+        return None
+    return ModelFolder.load(WORDS, language.code, settings.model)
 
 
 def load_cutter(language: Language, settings: WordSettings, granularity: str = "word") -> Cutter:
-    if settings.segmented and granularity == "word":
-        return Cutter(lambda texts: Pieces.of(_given_words(language, text) for text in texts))
-    # The other languages' tokens are their words.
-    if granularity == "syllable" or not is_available(WORDS, language.code, settings.model):
-        return Cutter(lambda texts: Pieces.of(map(language.tokenise, texts)))
-    # numba takes a while to import.
-    from tsheg.models.words.segmenter import Segmenter
+    if model := word_model(language, settings, granularity):
+        # numba takes a while to import.
+        from tsheg.models.words.segmenter import Segmenter
 
-    model = ModelFolder.load(WORDS, language.code, settings.model)
-    return Cutter(Segmenter(model, settings.user_words).pieces, model.digest)
+        return Segmenter(model, settings.user_words).pieces
+    # The tokens of Tibetan are its syllables, and those of the other languages are their words.
+    return _cut_at_spaces if settings.segmented and granularity == "word" else _cut_at_tokens
 
 
-def _given_words(language: Language, text: str) -> list[str]:
-    """Cut at spaces, and around punctuation, which segmented text often leaves on the word before."""
-    offsets = []
-    for word in _SPACED_WORD.finditer(text):
-        offset, runs_on = word.start(), False
-        for token in language.tokenise(word[0].rstrip()):
-            is_native = language.describe(token)[0] == Kind.NATIVE
-            if not (is_native and runs_on):
-                offsets.append(offset)
-            offset, runs_on = offset + len(token), is_native
-    return cut(text, offsets)
+def _cut_at_tokens(texts: Sequence[str], tokens: Tokens) -> Pieces:
+    return Pieces.cut(code_points("".join(texts)), list(map(len, texts)), tokens.edges)
+
+
+def _cut_at_spaces(texts: Sequence[str], tokens: Tokens) -> Pieces:
+    """Also around punctuation, which segmented text often leaves on the word before."""
+    codes = code_points("".join(texts))
+    # The end of the batch counts as a space.
+    is_space = np.append(np.strings.isspace(codes.view("<U1")), True)
+    after_spaces = np.flatnonzero(is_space[:-1] & ~is_space[1:]) + 1
+    is_native = tokens.kinds == Kind.NATIVE
+    continues_word = is_native & np.append(False, is_native[:-1])
+    other_starts = tokens.edges[:-1][~continues_word]
+    cuts = np.concatenate([after_spaces, other_starts[~is_space[other_starts]]])
+    return Pieces.cut(codes, list(map(len, texts)), cuts)

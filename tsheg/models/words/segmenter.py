@@ -91,10 +91,10 @@ class Segmenter:
                     labels[last] = END if is_whole else FUSED
                     free_from = last + 1
 
-    def pieces(self, texts: Sequence[str]) -> Pieces:
-        """Each text's words, with their tsheg and trailing space, so that they join to it."""
-        # Features look two tokens away. With an empty text after each, they never reach the next in the batch.
-        tokens = Tokens.of((each for text in texts for each in (text, "")), TIBETAN)
+    def pieces(self, texts: Sequence[str], tokens: Tokens | None = None) -> Pieces:
+        """Each text's words, with their tsheg and trailing space, so that they join to it. `tokens` saves a scan."""
+        # Features look two tokens away, and must not reach the next text in the batch.
+        tokens = (tokens or Tokens.of(texts, TIBETAN)).with_empty_texts_between()
         labels, offsets = self.label(tokens)
         codes, starts = code_points("".join(texts)), tokens.edges[:-1]
         is_start = np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK)
@@ -104,8 +104,8 @@ class Segmenter:
         cuts = np.concatenate([starts[is_start], (starts + offsets)[labels == FUSED]])
         return Pieces.cut(codes, list(map(len, texts)), cuts)
 
-    def words(self, texts: Sequence[str]) -> list[list[str]]:
-        return self.pieces(texts).to_lists()
+    def words(self, texts: Sequence[str], tokens: Tokens | None = None) -> list[list[str]]:
+        return self.pieces(texts, tokens).to_lists()
 
 
 @lru_cache(maxsize=4)
