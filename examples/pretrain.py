@@ -1,6 +1,6 @@
 """Train a tokenizer and a few steps of a small masked language model on a corpus.
 
-pip install datasets transformers
+pip install ".[torch]" datasets transformers
 python examples/pretrain.py corpus model
 """
 

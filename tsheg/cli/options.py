@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 Language = Annotated[str, typer.Option(metavar="CODE", help="The text's language: bo, th, en, de, ro or tr.")]
-Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu or cuda. auto takes a GPU if there is one.")]
+Device = Annotated[
+    str,
+    typer.Option(metavar="NAME", help="auto, cpu or cuda. A GPU needs the torch extra; auto takes one if it can."),
+]
 Model = Annotated[
     str | None, typer.Option(metavar="DIR", help="A folder from `tsheg train`, in place of the shipped model.")
 ]

@@ -54,17 +54,19 @@ def boundaries(
     licence: Licence = _NO_LICENCE,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train the sentence splitter."""
+    """Train the sentence splitter. The Bi-LSTM needs the torch extra."""
     from tsheg.formats.lines import read_texts
     from tsheg.models.boundaries import thai_maxent
     from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
-    from tsheg.models.boundaries.network import BoundaryNetwork
-    from tsheg.models.boundaries.training import Recipe, train
-    from tsheg.models.device import choose_device
+    from tsheg.models.device import choose_device, require_torch
     from tsheg.models.folder import BOUNDARIES
     from tsheg.text.languages import get_language
 
     _check_free(output, overwrite)
+    if method is Method.bilstm:
+        require_torch("training the Bi-LSTM")
+    # maxent never uses a GPU, so `auto` has nothing to look for.
+    device = "cpu" if method is Method.maxent and device == "auto" else choose_device(device)
     script, base = get_language(language), _load_start(BOUNDARIES, language, start)
     examples = [example for path in files for example in read_labelled(path)]
     provenance = _provenance([*files, *(unlabelled or [])], data_note, licence, base)
@@ -73,8 +75,13 @@ def boundaries(
             raise UsageError("--method maxent is for --language th, without --from or --unlabelled")
         _save(thai_maxent.train(*labelled_windows(examples, script), threshold, provenance), output)
         return
+
+    # These import torch, which maxent does without.
+    from tsheg.models.boundaries.network import BoundaryNetwork
+    from tsheg.models.boundaries.training import Recipe, train
+
     texts = [text for path in unlabelled or [] for text in read_texts(path)]
-    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, components, device=choose_device(device))
+    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, components, device=device)
     network = train(examples, script, recipe, texts, BoundaryNetwork.from_folder(base, dropout=0.1) if base else None)
     _save(network.to_folder(language, threshold, provenance), output)
 
@@ -104,7 +111,9 @@ def mwes(
     segmented: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Segmented text, for the coupling and inside-word tables.")
     ] = None,
-    labels: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Labelled phrases, for the score.")] = None,
+    labels: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Labelled phrases, for the score. Needs the torch extra.")
+    ] = None,
     corpus: Annotated[
         list[str] | None, typer.Option(metavar="DIR", help="A built corpus in which the labelled phrases occur.")
     ] = None,
@@ -115,6 +124,7 @@ def mwes(
     overwrite: Overwrite = False,
 ) -> None:
     """Train the expression model's tables, its score, or both. What is not trained is the shipped model's."""
+    from tsheg.models.device import require_torch
     from tsheg.models.folder import MWES
     from tsheg.models.mwe.labels import read_labels
     from tsheg.models.mwe.mining import corpus_candidates
@@ -126,6 +136,8 @@ def mwes(
     if not (segmented or labels) or bool(labels) != bool(corpus):
         raise UsageError("give --segmented, or --labels with --corpus, or all three")
     _check_free(output, overwrite)
+    if labels:
+        require_torch("training the score from --labels")
     script = get_language(language)
     base = None if segmented and labels else _load_start(MWES, language, "shipped")
     lines = [line for path in segmented or [] for document in read_segmented(path) for line in document]

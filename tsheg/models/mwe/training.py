@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from tsheg.errors import TshegError
 from tsheg.models.folder import MWES, ModelFolder, Provenance
@@ -52,6 +51,9 @@ class Examples:
 
 
 def fit_score(examples: Examples, seed: int = 0) -> dict[str, np.ndarray]:
+    # Imported here because the tables can be trained without torch.
+    import torch
+
     torch.manual_seed(seed)
     mean, scale = examples.features.mean(axis=0), examples.features.std(axis=0) + 0.1
     features = torch.tensor((examples.features - mean) / scale, dtype=torch.float32)
