@@ -7,15 +7,16 @@ FROM gcr.io/dataflow-templates-base/python311-template-launcher-base AS launcher
 
 FROM python:3.11-slim-bookworm
 ARG BEAM
-# cpu, or a CUDA build of torch, which brings its own CUDA libraries.
-ARG TORCH=cpu
+# For GPU workers, a CUDA build of torch, which brings its own CUDA libraries. CPU workers need no torch.
+ARG TORCH=""
 # Java runs Beam's job server when this image submits a job to Flink.
 RUN apt-get update && apt-get install -y --no-install-recommends openjdk-17-jre-headless && rm -rf /var/lib/apt/lists/*
-RUN pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}"
+RUN if [ -n "${TORCH}" ]; then pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}"; fi
 COPY pyproject.toml README.md LICENSE /src/
 COPY tsheg /src/tsheg
 # Segmenting a word compiles the segmenter, so that no worker has to.
-RUN pip install --no-cache-dir "/src[s3,dataflow]" "apache-beam==${BEAM}" && rm -rf /src && echo ཀ | tsheg words
+RUN pip install --no-cache-dir "/src[s3,dataflow${TORCH:+,torch}]" "apache-beam==${BEAM}" \
+    && rm -rf /src && echo ཀ | tsheg words
 
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher

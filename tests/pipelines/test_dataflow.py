@@ -5,7 +5,9 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 
+import pytest
 from support import ROOT, SAMPLE, rows, tsheg
 
 LAUNCH = ["build", "gs://bucket/crawl", "--output", "gs://bucket/corpus", "--runner", "DataflowRunner"]
@@ -37,6 +39,16 @@ def test_gpu_workers_get_what_they_need(tmp_path):
     assert (pool["machineType"], pool["diskSizeGb"]) == ("g2-standard-4", 50)
     assert "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver" in environment["serviceOptions"]
     assert "no_use_multiple_sdk_containers" in environment["experiments"]
+
+
+@pytest.mark.parametrize(("device", "brings_torch"), [("auto", False), ("cuda", True)])
+def test_the_staged_wheel_brings_torch_only_for_a_gpu(tmp_path, device, brings_torch):
+    template(tmp_path, "--device", device)
+    (path,) = tmp_path.glob("staging/**/tsheg-*.whl")
+    with zipfile.ZipFile(path) as wheel:
+        (metadata,) = [wheel.read(name).decode() for name in wheel.namelist() if name.endswith("/METADATA")]
+    assert ("Requires-Dist: torch" in metadata) == brings_torch
+    assert "extra ==" not in metadata
 
 
 def test_the_staged_wheel_installs_and_builds_a_corpus(tmp_path):

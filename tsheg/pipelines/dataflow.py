@@ -30,8 +30,9 @@ log = logging.getLogger(__name__)
 
 _GPU = "worker_accelerator=type:nvidia-l4;count:1;install-nvidia-driver"
 _GPU_MACHINE = "g2-standard-4"
-# 8 GB a core, for parts of up to 48 MB; and room for torch.
+# 8 GB a core, as each thread holds a batch of text and the arrays made from it.
 _CPU_MACHINE = "n2-highmem-2"
+# Room for the CUDA build of torch on a GPU worker.
 _DISK_GB = 50
 
 
@@ -65,7 +66,7 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
     worker.max_num_workers = worker.max_num_workers or workers
     worker.disk_size_gb = worker.disk_size_gb or _DISK_GB
     worker.machine_type = worker.machine_type or (_GPU_MACHINE if job.device == "cuda" else _CPU_MACHINE)
-    # Every step is busy on the CPU, and the default of 12 threads would hold 12 parts in memory.
+    # Every step is busy on the CPU, and the default of 12 threads would hold 12 batches in memory.
     debug = options.view_as(DebugOptions)
     debug.number_of_worker_harness_threads = debug.number_of_worker_harness_threads or 2
     if job.device == "cuda":
@@ -73,33 +74,44 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
         if not any(option.startswith("worker_accelerator") for option in service_options):
             cloud.dataflow_service_options = [*service_options, _GPU]
         if not worker.sdk_container_image:
-            log.warning("GPU workers need a CUDA image: pass --sdk_container_image (see docs/dataflow.md)")
+            log.warning(
+                "each GPU worker will download torch, which is several GB; "
+                "pass the CUDA image as --sdk_container_image to spare that (see docs/dataflow.md)"
+            )
         # One process, and so one copy of the model, for each GPU.
         debug.add_experiment("no_use_multiple_sdk_containers")
 
     with tempfile.TemporaryDirectory() as folder:
         if not worker.sdk_container_image:
             setup = options.view_as(SetupOptions)
-            setup.extra_packages = [*(setup.extra_packages or []), _pack_wheel(Path(folder))]
+            # Workers always read and write gs://, and need torch only for a GPU.
+            extras = ["gcs", "torch"] if job.device == "cuda" else ["gcs"]
+            setup.extra_packages = [*(setup.extra_packages or []), _pack_wheel(Path(folder), extras)]
         yield
 
 
-def _pack_wheel(folder: Path) -> str:
+def _requirements(extras: list[str]) -> list[str]:
+    """The base requirements and those of `extras`, as one list: Beam installs a staged wheel without its extras."""
+    requirements = importlib.metadata.requires("tsheg") or []
+    wanted = [line for line in requirements if "extra ==" not in line]
+    for extra in extras:
+        wanted += [line.partition(";")[0] for line in requirements if f"extra == '{extra}'" in line.replace('"', "'")]
+    return wanted
+
+
+def _pack_wheel(folder: Path, extras: list[str]) -> str:
     """The running package with its models. Beam's stock image installs it, and its dependencies, at start."""
     name = f"tsheg-{tsheg.__version__}"
     path = folder / f"{name}-py3-none-any.whl"
     package = Path(tsheg.__file__).parent
-    requirements = importlib.metadata.requires("tsheg") or []
-    # Workers read and write gs://, so that extra is no option for them.
-    wanted = [line for line in requirements if "extra ==" not in line]
-    wanted += [line.partition(";")[0] for line in requirements if "extra == 'gcs'" in line.replace('"', "'")]
     headers = ["Metadata-Version: 2.1", "Name: tsheg", f"Version: {tsheg.__version__}"]
+    headers += [f"Requires-Dist: {line}" for line in _requirements(extras)]
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as wheel:
         for file in sorted(package.rglob("*")):
             if file.is_file() and "__pycache__" not in file.parts:
                 wheel.write(file, file.relative_to(package.parent))
         info = f"{name}.dist-info"
-        wheel.writestr(f"{info}/METADATA", "\n".join([*headers, *(f"Requires-Dist: {line}" for line in wanted), ""]))
+        wheel.writestr(f"{info}/METADATA", "\n".join([*headers, ""]))
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{info}/RECORD", "".join(f"{entry},,\n" for entry in [*wheel.namelist(), f"{info}/RECORD"]))
     return os.fspath(path)
