@@ -7,7 +7,22 @@ from typing import TYPE_CHECKING
 from tsheg.errors import UsageError
 
 if TYPE_CHECKING:
+    from tsheg.models.boundaries.splitter import Splitter
     from tsheg.models.roles.labeller import Chunk
+
+
+def normalise(text: str, language: str = "bo") -> str:
+    """Return `text` spelled and spaced as in a corpus: NFC and the language's own fixes, no invisible characters,
+    one space between words and one line feed between paragraphs.
+
+    For plain text with a paragraph a line, this is the document's text in the corpus. A build also takes the article
+    out of HTML, joins hard-wrapped lines, and removes folio marks, the secrets in URLs, and boilerplate. This function
+    does none of that, and rejects no text.
+    """
+    from tsheg.text.languages import get_language
+
+    _check_texts([text])
+    return get_language(language).normalise(text)
 
 
 def split(
@@ -33,12 +48,32 @@ def split_batch(
     device: str = "auto",
 ) -> list[list[str]]:
     """`split` for many texts at once, which is much faster than one at a time."""
-    from tsheg.models.boundaries.splitter import load_splitter
-
     _check_texts(texts)
-    if not 0 <= (threshold or 0) <= 1 or (max_length is not None and max_length < 1):
-        raise UsageError("threshold must lie between 0 and 1, and max_length must be positive")
-    return load_splitter(language, str(model) if model else None, device).split(texts, threshold, max_length)
+    _check_split_options(threshold, max_length)
+    return _splitter(language, model, device).split(texts, threshold, max_length)
+
+
+def spans(
+    text: str,
+    language: str = "bo",
+    *,
+    model: str | PathLike[str] | None = None,
+    threshold: float | None = None,
+    max_length: int | None = None,
+    device: str = "auto",
+) -> list[tuple[int, int, float]]:
+    """Return `(start, end, probability)` for each sentence. `text[start:end]` are the pieces that `split` returns.
+
+    The probability is the model's that a sentence ends at `end`. It is 1 at the end of a paragraph or of the text,
+    and below the threshold only where `max_length` forced the cut.
+    """
+    _check_texts([text])
+    _check_split_options(threshold, max_length)
+    (ends,) = _splitter(language, model, device).ends([text], threshold, max_length)
+    # The last sentence runs to the end of the text, so that trailing blank lines belong to it.
+    ends = [*ends[:-1], (len(text), 1.0)]
+    starts = [0, *(end for end, _ in ends[:-1])]
+    return [(start, end, probability) for start, (end, probability) in zip(starts, ends, strict=True) if start < end]
 
 
 def words(text: str, *, model: str | PathLike[str] | None = None, user_words: Iterable[str] = ()) -> list[str]:
@@ -64,6 +99,17 @@ def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chu
 
     _check_texts([text])
     return load_labeller(tuple(map(str, models))).label([text])[0]
+
+
+def _splitter(language: str, model: str | PathLike[str] | None, device: str) -> "Splitter":
+    from tsheg.models.boundaries.splitter import load_splitter
+
+    return load_splitter(language, str(model) if model else None, device)
+
+
+def _check_split_options(threshold: float | None, max_length: int | None) -> None:
+    if not 0 <= (threshold or 0) <= 1 or (max_length is not None and max_length < 1):
+        raise UsageError("threshold must lie between 0 and 1, and max_length must be positive")
 
 
 def _check_texts(texts: Sequence[str]) -> None:
