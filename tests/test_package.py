@@ -8,6 +8,12 @@ from tsheg.settings import Settings
 
 LAYERS = ["text", "formats", "models", "transforms", "pipelines", "cli"]
 FORBIDDEN = {"text": {"torch", "apache_beam"}, "formats": {"torch", "apache_beam"}, "models": {"apache_beam"}}
+BEAM_INTERNALS = re.compile(
+    r"\.(_[a-z]|internal\b)"
+    r"|^apache_beam\.(portability|coders\.coder_impl|metrics\.(monitoring_infos|execution|cells))\b"
+    r"|^apache_beam\.runners\.(worker|portability|common|direct)\b",
+    re.IGNORECASE,
+)
 
 
 def imports(path):
@@ -23,6 +29,16 @@ def test_imports_run_one_way():
         banned = {f"tsheg.{higher}" for higher in LAYERS[height + 1 :]} | FORBIDDEN.get(layer, set())
         for path in (ROOT / "tsheg" / layer).rglob("*.py"):
             assert not [name for name in imports(path) if name.startswith(tuple(banned))], path
+
+
+def test_only_the_local_runner_imports_beams_internals():
+    importers = {
+        path.relative_to(ROOT).as_posix()
+        for path in (ROOT / "tsheg").rglob("*.py")
+        for name in imports(path)
+        if name.startswith("apache_beam") and BEAM_INTERNALS.search(name)
+    }
+    assert importers == {"tsheg/pipelines/local.py"}
 
 
 def test_the_documented_settings_are_the_defaults():

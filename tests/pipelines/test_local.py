@@ -8,7 +8,8 @@ import psutil
 import pytest
 from support import STORED, TSHEG, all_rows
 
-from tsheg.errors import TshegError
+from tsheg.errors import TshegError, UsageError
+from tsheg.pipelines.options import parse_beam_options, runner_name
 from tsheg.pipelines.run import _plain_errors
 
 # In a process of its own, as a fork depends on there being no other thread.
@@ -174,3 +175,23 @@ def test_an_exception_of_any_name_is_found_in_a_traceback():
     traceback = "Traceback:\n  File a.py\npyarrow.lib.ArrowInvalid: too long [while running 'Map']\n"
     with pytest.raises(TshegError, match=r"^the job failed: pyarrow\.lib\.ArrowInvalid: too long$"), _plain_errors():
         raise RuntimeError(traceback)
+
+
+def test_inputs_come_back_from_among_beams_options():
+    options, inputs = parse_beam_options(["a.txt", "--runner", "FlinkRunner", "b.txt", "--streaming", "c.txt"])
+    assert (runner_name(options), inputs) == ("flink", ["a.txt", "b.txt", "c.txt"])
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("--nonsense=secret", "has the option --nonsense$"),
+        ("--direct_num", "has the option --direct_num$"),
+        ("-h", "has the option -h$"),
+        ("--direct_num_workers=many", "invalid int value"),
+        ("--runner", "expected one argument"),
+    ],
+)
+def test_a_wrong_beam_option_is_a_usage_error(argument, message):
+    with pytest.raises(UsageError, match=message):
+        parse_beam_options(["a.txt", argument])
