@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint test-flink
+OLDEST = .cache/oldest-beam
+
+.PHONY: demo test lint test-oldest-beam test-flink
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -24,6 +26,13 @@ lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The base install, without torch, beside the oldest Beam that pyproject.toml allows. `make test` has the newest.
+test-oldest-beam:
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet --editable . pytest hypothesis \
+		"$$(sed -n 's/.*"apache-beam>=\([0-9.]*\),.*/apache-beam==\1.0/p' pyproject.toml)"
+	$(OLDEST)/bin/pytest tests/transforms tests/pipelines/test_local.py tests/test_base_install.py
 
 # Needs Java 17 and Maven.
 test-flink: $(VENV)/.test

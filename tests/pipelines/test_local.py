@@ -151,7 +151,7 @@ def test_timers_fire_and_work_that_was_put_off_is_done(workers):
 def test_several_workers_give_the_same_rows_and_open_no_port(crawl, corpus, tmp_path):
     command = [*TSHEG, "build", crawl, "--output", tmp_path, "--workers", "3", "--direct_runner_bundle_repeat=1"]
     launcher = psutil.Popen(command)
-    while not list(tmp_path.glob("_staging/parts/read/*.json")):
+    while not list(tmp_path.glob("_staging/parts/CleanDocuments/*.json")):
         assert launcher.poll() is None
         time.sleep(0.01)
     processes = [launcher, *launcher.children()]

@@ -37,6 +37,14 @@ def choose_device(name: str) -> str:
     return "cpu"
 
 
+def device_for_workers(name: str) -> str:
+    """What a local run's launcher tells its workers. Any error or warning is given here, once, and not by each."""
+    if name == "auto" and _torch_version():
+        return name
+    # Only one worker sees each GPU, and the others use their cores.
+    return "auto" if choose_device(name) == "cuda" else "cpu"
+
+
 def require_torch(purpose: str) -> None:
     """Fail with the way to install torch, if it is missing. `purpose` is what the message says needs it."""
     if not _can_import_torch():

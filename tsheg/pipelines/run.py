@@ -24,7 +24,7 @@ from tsheg.formats import staging, storage
 from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, describe_inputs
 from tsheg.formats.urls import redact
-from tsheg.models.device import choose_device
+from tsheg.models.device import device_for_workers
 from tsheg.pipelines import dataflow, flink
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
@@ -73,10 +73,7 @@ def _run_here(job: Job, options: PipelineOptions, workers: int | None) -> dict[s
     job = replace(job, workers=workers or _default_workers(options, files))
     # First, as a process cannot fork once it has started a thread or asked for the GPU.
     with local_runner(options, job.workers) as runner:
-        if job.device == "cuda":
-            choose_device(job.device)
-            # Only one worker sees each GPU.
-            job = replace(job, device="auto")
+        job = replace(job, device=device_for_workers(job.device))
         return _run_unless_done(job, files, lambda: _run_with_spill(job, options, runner))
 
 
