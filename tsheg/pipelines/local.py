@@ -2,7 +2,7 @@
 
 Beam's `FnApiRunner` plans the stages, groups by key and keeps the side inputs, all in the launcher's process. Beam's
 `BundleProcessor` runs the transforms of a stage. This module only carries elements between the two, over pipes to
-worker processes. Beam's own multi-process mode listens on every interface and hangs when a worker dies;
+worker processes. Beam's own multi-process mode listens on every interface and hangs if a worker dies as it starts;
 benchmarks/runners.py compares the two.
 
 Beam has no public way to do this, so this is the one module of tsheg that uses Beam's internals.
