@@ -38,8 +38,8 @@ class Checkpoint:
 
     files: dict[str, str]
     """The path of each column's file, in the table's order."""
-    size: int
-    """The table's bytes in memory."""
+    size: int = 0
+    """The bytes of its text, or of all its columns if it has none. These decide the number of buckets."""
     order: Order = ()
 
     @property
@@ -63,7 +63,9 @@ class Checkpoint:
 
 
 @timing("checkpoints")
-def save(table: pa.Table, folder: str) -> Checkpoint:
+def save(table: pa.Table, folder: str, leave_out: str = "") -> Checkpoint:
+    size, order = table["text"].nbytes if "text" in table.column_names else table.nbytes, order_of(table)
+    table = without(table, leave_out)
     bulky = [[name] for name in table.column_names if name in _BULKY_COLUMNS]
     others = [name for name in table.column_names if name not in _BULKY_COLUMNS]
     files: dict[str, str] = {}
@@ -77,7 +79,7 @@ def save(table: pa.Table, folder: str) -> Checkpoint:
                 writer.write_table(columns)
             storage.write(path, content.getvalue().to_pybytes())
         files |= dict.fromkeys(names, path)
-    return Checkpoint({name: files[name] for name in table.column_names}, table.nbytes, order_of(table))
+    return Checkpoint({name: files[name] for name in table.column_names}, size, order)
 
 
 class CorpusStage(Stage):
@@ -100,7 +102,7 @@ class CorpusStage(Stage):
 
 def _check_and_save(element: Any, needs: pa.Schema, leave_out: str, stage: str, folder: str) -> Checkpoint:
     table = with_order(conform(element, needs, stage), order_of(as_table(element, stage)))
-    return save(without(table, leave_out), folder)
+    return save(table, folder, leave_out)
 
 
 @dataclass(eq=False, repr=False)
@@ -133,7 +135,7 @@ def _load_resumable(stage: Any, folder: str) -> TableFunction:
         index = f"{folder}/{stage.name}/{digest_of(recipe, table_digest(without(table, TOKENS.name)))}.json"
         if content := storage.read_if_there(index):
             files = {column: f"{folder}/tables/{name}" for column, name in json.loads(content).items()}
-            return stage.from_checkpoint(Checkpoint(files, 0).read(), table)
+            return stage.from_checkpoint(Checkpoint(files).read(), table)
         result = function(table)
         files = save(stage.to_checkpoint(result), folder).files
         storage.write(index, json.dumps({column: path.rpartition("/")[2] for column, path in files.items()}).encode())
