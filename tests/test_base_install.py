@@ -149,6 +149,12 @@ def test_cuda_in_python_names_the_extra(function):
     assert error.startswith("tsheg.errors.TshegError") and EXTRA in error
 
 
+def test_a_build_says_once_that_a_gpu_is_idle(tmp_path):
+    arguments = ["tsheg", "build", str(SAMPLE), "-o", str(tmp_path), "--workers", "2"]
+    result = python(FAKE_DRIVER.format(status=0) + f"import sys, tsheg.cli\nsys.argv = {arguments}\ntsheg.cli.main()")
+    assert result.returncode == 0 and result.stderr.count(EXTRA) == 1, result.stderr
+
+
 @pytest.mark.parametrize(("status", "device", "warnings"), [(0, "auto", 1), (100, "auto", 0), (0, "cpu", 0)])
 def test_auto_says_once_that_a_gpu_is_idle_and_uses_the_cpu(status, device, warnings):
     program = f"""

@@ -18,7 +18,7 @@ from tsheg.pipelines.job import plan_job
 from tsheg.pipelines.publish import Publish
 from tsheg.settings import InputSettings
 from tsheg.text.tokens import Tokens
-from tsheg.transforms import ReadRecords, digests, shuffle
+from tsheg.transforms import ReadRecords, digests, read, shuffle
 from tsheg.transforms.read_plan import divide, group_files
 from tsheg.transforms.tables import order_of
 
@@ -132,11 +132,26 @@ def test_a_large_file_is_shared_among_workers_and_each_record_read_once(tmp_path
     assert len(tasks) >= 3 and all(bool(task.file_range) == can_be_cut for task in tasks)
     assert {task.readers for task in tasks} == {1 if can_be_cut else 3}
 
-    def read(workers):
+    def read_with(workers):
         tables = run_stages(
             tmp_path, lambda pipeline: pipeline | ReadRecords([path], tmp_path / "work", workers=workers)
         )
         return sorted(tables, key=order_of)
 
-    shared = read(3)
-    assert [text.strip() for text in column(shared, "text")] == TEXTS and shared == read(1)
+    shared = read_with(3)
+    assert [text.strip() for text in column(shared, "text")] == TEXTS and shared == read_with(1)
+
+
+def test_readers_that_take_turns_agree_on_a_growing_file_and_stop_at_a_failing_one(tmp_path, small_batches):
+    path = write_large(tmp_path / "a.jsonl.gz")
+    first, second = divide(*group_files(list_inputs([str(path)])), InputSettings(), workers=2)
+
+    def texts(task):
+        return column([table for table in read._read(task, InputSettings()) if isinstance(table, pa.Table)], "text")
+
+    early = texts(first)
+    path.write_bytes(path.read_bytes() * 2)
+    assert sorted(early + texts(second)) == sorted(TEXTS)
+    path.unlink()
+    with pytest.raises(TshegError, match=r"a\.jsonl\.gz: cannot be read"):
+        texts(second)

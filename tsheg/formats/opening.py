@@ -10,7 +10,7 @@ from tsheg.formats.decoding import is_binary
 from tsheg.formats.decompression import BY_SUFFIX, codec_of, decompress
 from tsheg.formats.limits import Expansion
 from tsheg.formats.storage import is_local
-from tsheg.formats.streams import Stream, chunks_of
+from tsheg.formats.streams import Stream, chunks_of, chunks_up_to
 
 _SHORT_FORMS = {".tgz": ".tar.gz", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".gzip": ".gz", ".zstd": ".zst"}
 _SUFFIX = re.compile(r"(?<=.)\.[a-z0-9]*[a-z][a-z0-9]*$")
@@ -44,14 +44,15 @@ def is_compressed(path: str) -> bool:
 
 
 @contextmanager
-def open_input(path: str) -> Iterator[Stream]:
+def open_input(path: str, end: int | None = None) -> Iterator[Stream]:
+    """A local file that is still growing is read no further than `end`, if that is given."""
     expansion = Expansion()
     if not is_local(path):
         chunks = expansion.count_stored(remote.download(path))
         yield unpacked(Stream(chunks, path, expansion, partial(remote.open_seekable, path)))
         return
     with open(path, "rb") as file:
-        chunks = expansion.count_stored(chunks_of(file))
+        chunks = expansion.count_stored(chunks_of(file) if end is None else chunks_up_to(file, end))
         yield unpacked(Stream(chunks, path, expansion, lambda: file if file.seekable() else None))
 
 

@@ -19,6 +19,10 @@ def chunks_of(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
 
 
+def chunks_up_to(file: IO[bytes], end: int) -> Iterator[bytes]:
+    return iter(lambda: file.read(min(CHUNK, end - file.tell())), b"")
+
+
 class Stream(io.BufferedIOBase):
     """Damage looks like the end of the file, so that a reader gets every byte before it. `resume` goes past it."""
 

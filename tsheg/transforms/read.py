@@ -7,9 +7,9 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.pvalue import TaggedOutput
 
-from tsheg.errors import UsageError
+from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
-from tsheg.formats.listing import describe_inputs, list_inputs, shown_name
+from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, shown_name
 from tsheg.formats.notes import reading_notes
 from tsheg.formats.readers import read_records
 from tsheg.formats.readers.ranges import read_range
@@ -99,10 +99,24 @@ def _batches(task: ReadTask, settings: InputSettings) -> Iterator[Batch]:
     size = 0
     for file in task.files:
         source = file.source
-        for record in read_range(file, settings, task.file_range) if task.file_range else read_records(file, settings):
+        for record in _records(task, file, settings):
             if size >= task.batch_bytes or len(batch) == _MOST_RECORDS:
                 yield batch
                 batch, size = [], 0
             batch.append((source + shown_name(record.member) if record.member else source, record))
             size += record_bytes(record)
     yield batch
+
+
+def _records(task: ReadTask, file: InputFile, settings: InputSettings) -> Iterator[Record]:
+    is_shared = task.readers > 1
+    if task.file_range:
+        records = read_range(file, settings, task.file_range)
+    else:
+        # Readers that take turns must all see the same records, even if a crawler is still adding to the file.
+        records = read_records(file, settings, end=file.size if is_shared else None)
+    for record in records:
+        # The others may not meet this failure, and would not know that this reader's later turns are lost.
+        if is_shared and record.reason == "unreadable":
+            raise TshegError(f"{file.source}: cannot be read ({record.detail}); the same command resumes the run")
+        yield record

@@ -8,6 +8,7 @@ import apache_beam as beam
 import pyarrow as pa
 
 from tsheg.formats.corpus import kept_columns
+from tsheg.formats.limits import BYTES_OF_A_ROW
 from tsheg.formats.listing import shown_name
 from tsheg.formats.markup import is_page
 from tsheg.formats.readers.checks import make_fit
@@ -20,8 +21,6 @@ from tsheg.transforms.stage import Stage
 from tsheg.transforms.tables import RECORDS, as_table, conform, own_column
 
 _USERS_FIELDS = ("source_id", "url", "title", "date")
-# What even an empty record takes, so that a table of those is bounded too.
-_BYTES_OF_A_ROW = 64
 
 
 @dataclass(eq=False, repr=False)
@@ -66,7 +65,7 @@ def _records_of(element: Any, settings: InputSettings, source: str) -> Iterator[
 
 def record_bytes(record: Record) -> int:
     kept = sum(len(value.encode()) for value in record.kept_fields.values())
-    return max(len(record.text.encode()) + kept, _BYTES_OF_A_ROW)
+    return max(len(record.text.encode()) + kept, BYTES_OF_A_ROW)
 
 
 def records_table(sourced: Sequence[Any], keep_fields: Sequence[str]) -> pa.Table:

@@ -16,12 +16,12 @@ from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
 
 
-def read_records(file: InputFile, settings: InputSettings) -> Iterator[Record]:
+def read_records(file: InputFile, settings: InputSettings, end: int | None = None) -> Iterator[Record]:
     if file.is_hidden:
         yield _hidden()
         return
     try:
-        with open_input(file.path) as stream:
+        with open_input(file.path, end) as stream:
             yield from _read_stream(stream, settings, depth=0)
     except OSError as error:
         yield unreadable(error, settings.max_record_bytes)
