@@ -3,5 +3,5 @@
 from tsheg.api import normalise, roles, spans, split, split_batch, words, words_batch
 from tsheg.errors import TshegError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = ["TshegError", "normalise", "roles", "spans", "split", "split_batch", "words", "words_batch"]
