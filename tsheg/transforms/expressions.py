@@ -129,8 +129,14 @@ def _send_suffixes(
 
     names = pa.array(stream.names).take(pc.index_in(counts["key"], pa.array(stream.vocabulary)))
     vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, save(counts.append_column("name", names), folder))
+    blocks = [(bucket, _with_each_id_once(block)) for bucket, block in by_bucket(rows, openings, sizes)]
     # A table that came in twice counts twice, as it did in the totals.
-    return [*by_bucket(rows, openings, sizes) * len(joined.checkpoints), TaggedOutput("vocabularies", vocabulary)]
+    return [*blocks * len(joined.checkpoints), TaggedOutput("vocabularies", vocabulary)]
+
+
+def _with_each_id_once(suffixes: pa.Table) -> pa.Table:
+    """A document has many suffixes, and its id on each of them would swell the shuffle."""
+    return suffixes.set_column(suffixes.column_names.index("doc_id"), "doc_id", suffixes["doc_id"].dictionary_encode())
 
 
 @_timed

@@ -172,7 +172,7 @@ def _occurrences(ngrams: np.ndarray, occurrences: np.ndarray, rows: pa.Table) ->
     examples = one_in_each_document[ranges(firsts, shown)]
     return {
         "documents": document_counts,
-        "example_documents": list_array(rows["doc_id"].take(examples).combine_chunks(), shown),
+        "example_documents": list_array(rows["doc_id"].take(examples).cast(pa.string()).combine_chunks(), shown),
         "example_sentences": list_array(rows["index"].to_numpy()[examples], shown),
         "batch": rows["batch"].to_numpy()[one_in_each_document[firsts]],
     }
