@@ -10,6 +10,7 @@ from tsheg.errors import UsageError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
+Granularity = Literal["word", "syllable"]
 
 
 class Section(BaseModel):
@@ -76,7 +77,7 @@ class ExpressionSettings(Section):
     enabled: bool = True
     model: str | None = None
     method: Literal["learned", "paper"] = "learned"
-    granularity: Literal["word", "syllable"] = "word"
+    granularity: Granularity = "word"
     rank_by: Literal["score", "frequency", "variety"] = "score"
     min_frequency: Annotated[int, Field(ge=2)] | None = None
     min_documents: Count = 1

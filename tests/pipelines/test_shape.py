@@ -3,13 +3,14 @@
 import gzip
 import json
 import shutil
+import zipfile
 from collections import Counter
 
 import apache_beam as beam
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import NO_MWES, SAMPLE, all_rows, build, column, edit, run_stages, story, write_texts
+from support import NO_MWES, SAMPLE, all_rows, build, column, edit, run_stages, story, write_texts, zipped
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
@@ -155,3 +156,40 @@ def test_readers_that_take_turns_agree_on_a_growing_file_and_stop_at_a_failing_o
     path.unlink()
     with pytest.raises(TshegError, match=r"a\.jsonl\.gz: cannot be read"):
         texts(second)
+
+
+def test_readers_that_take_turns_go_past_a_locked_member(tmp_path, small_batches):
+    members = {f"{number}.txt": text for number, text in enumerate(TEXTS)}
+    content = bytearray(zipped(members, zipfile.ZIP_STORED))
+    # The flag for a password, in the first member's header and in its entry in the index.
+    content[6] |= 1
+    content[content.index(b"PK\x01\x02") + 8] |= 1
+    (path := tmp_path / "a.zip").write_bytes(content)
+    assert len(divide(*group_files(list_inputs([str(path)])), InputSettings(), workers=3)) == 3
+    tables = run_stages(tmp_path, lambda pipeline: pipeline | ReadRecords([path], tmp_path / "work", workers=3))
+    assert Counter(column(tables, "reason")) == {None: len(TEXTS) - 1, "unreadable": 1}
+
+
+def test_a_file_that_cannot_be_opened_is_not_shared(tmp_path, small_batches):
+    path = write_large(tmp_path / "a.jsonl.gz")
+    (task,) = group_files(list_inputs([str(path)]))
+    path.unlink()
+    assert divide(task, InputSettings(), workers=2) == [task]
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(b""), lambda path: path.unlink()])
+def test_staged_files_that_are_empty_or_gone_are_made_again(tmp_path, monkeypatch, damage):
+    build(SAMPLE, tmp_path / "clean")
+    fail_to_publish(monkeypatch, SAMPLE, tmp_path / "out")
+    staged = [path for path in tmp_path.glob("out/_staging/parts/*/*") if path.suffix in (".arrow", ".parquet")]
+    assert {path.suffix for path in staged} == {".arrow", ".parquet"}
+    for path in staged:
+        damage(path)
+    build(SAMPLE, tmp_path / "out")
+    assert all_rows(tmp_path / "out") == all_rows(tmp_path / "clean")
+
+
+def test_mining_a_corpus_counts_its_sentences_once_whatever_the_settings(tmp_path):
+    built = build(SAMPLE, tmp_path / "corpus", NO_MWES)
+    mined = build(tmp_path / "corpus", tmp_path / "mined", EVERYTHING, command="mine")
+    assert mined["counts"]["sentences"] == built["counts"]["sentences"]

@@ -4,12 +4,13 @@ import json
 from collections import Counter
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 import pytest
 from support import FOOTER, SAMPLE, STORED, column, edit, page, rows, run_stages, story, write_texts
 
 from tsheg.errors import UsageError
-from tsheg.settings import DuplicateSettings, ExpressionSettings, InputSettings
+from tsheg.settings import DuplicateSettings, ExpressionSettings, FilterSettings, InputSettings
 from tsheg.transforms import (
     DOCUMENTS,
     EXPRESSIONS,
@@ -18,6 +19,7 @@ from tsheg.transforms import (
     CleanDocuments,
     Deduplicate,
     FindBoilerplate,
+    LabelRoles,
     MarkExpressions,
     MineExpressions,
     ReadRecords,
@@ -30,6 +32,7 @@ from tsheg.transforms import (
     clean_documents,
     segment_words,
     select_documents,
+    select_rejected,
     split_sentences,
 )
 
@@ -46,7 +49,14 @@ def selected(records):
 
 def test_strings_and_dicts_become_records(tmp_path):
     row = beam.Row(body=story(3), stars=5)
-    elements = [story(0), page(story(1)), {"content": story(2), "link": "https://a.example/?token=x"}, row, {"a": 1}, 7]
+    elements = [
+        story(0),
+        page(story(1)),
+        {"content": story(2), "link": "https://a.example/?token=x"},
+        row,
+        {"a": 1},
+        None,
+    ]
     settings = InputSettings(keep_fields=("stars",))
     tables = run_stages(tmp_path, lambda pipeline: pipeline | beam.Create(elements) | ToRecords(tmp_path, settings))
     assert {table.schema for table in tables} == {RECORDS.append(pa.field("stars", pa.string()))}
@@ -171,3 +181,138 @@ def test_a_built_corpus_is_a_source(tmp_path):
 def test_a_corpus_wide_stage_without_a_folder_says_so_before_the_run():
     with pytest.raises(UsageError, match="Deduplicate needs a work folder"):
         beam.Pipeline("FnApiRunner") | beam.Create([cleaned(story(0))]) | Deduplicate()
+
+
+def records_from(folder, elements):
+    tables = run_stages(folder, lambda pipeline: pipeline | beam.Create(elements) | ToRecords(folder))
+    return pa.concat_tables(tables)
+
+
+def test_lines_of_json_and_wrappers_are_read_as_in_a_file(tmp_path):
+    line = json.dumps({"text": story(0)})
+    wrapper = {"articles": [{"text": story(1)}, {"text": story(2), "votes": {1: 2}}]}
+    records = records_from(tmp_path, [line, line.encode(), line[:-9], wrapper]).to_pylist()
+    assert sorted(row["text"] for row in records if not row["reason"]) == sorted(map(story, (0, 0, 1, 2)))
+    assert [row["reason"] for row in records if row["reason"]] == ["invalid_json"]
+    assert {row["position"] for row in records} == {None}
+
+
+def test_the_values_of_numpy_and_pandas_are_read(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    row = {"text": story(0), "id": np.int64(4), "tags": np.array(["a", "b"]), "title": pandas.NA, "date": pandas.NaT}
+    records = records_from(tmp_path, [row, pandas.DataFrame({"body": [story(1)], "id": [5]})]).sort_by("source_id")
+    assert records.select(["text", "source_id", "title", "date"]).to_pylist() == [
+        {"text": story(seed), "source_id": name, "title": None, "date": None} for seed, name in enumerate("45")
+    ]
+
+
+def test_an_element_that_holds_no_document_is_an_error(tmp_path):
+    with pytest.raises(Exception, match=r"ToRecords takes strings, .* and was given a tuple"):
+        records_from(tmp_path, [("key", story(0))])
+
+
+def test_records_that_lost_a_column_do_not_lose_their_reasons(tmp_path):
+    with pytest.raises(UsageError, match="CleanDocuments needs the column 'position'"):
+        clean_documents(records_from(tmp_path, [{"unknown": story(0)}]).drop_columns("position"))
+
+
+def test_records_made_by_hand_are_checked_like_any_others():
+    rows = [{"text": page(story(0)), "url": "https://me:hunter2@a.example/"}, {"text": "short"}]
+    records = clean_documents(pa.Table.from_pylist(rows, RECORDS))
+    (document,) = select_documents(records).to_pylist()
+    assert (
+        document["url"] == "https://a.example/" and document["text"].endswith(story(0)) and "<" not in document["text"]
+    )
+    assert select_rejected(records)["unit"].to_pylist() == ["document"]
+
+
+def test_the_copy_that_is_kept_of_a_users_rows_does_not_depend_on_their_order(tmp_path):
+    def kept(labels):
+        table = pa.table({"text": [story(0)] * 2, "label": labels})
+        stages = CleanDocuments() | Deduplicate(folder=tmp_path) | SelectDocuments()
+        return column(run_stages(tmp_path, lambda pipeline: pipeline | beam.Create([table]) | stages), "label")
+
+    assert kept(["A", "B"]) == kept(["B", "A"]) in (["A"], ["B"])
+
+
+def test_a_blank_reason_is_none_and_a_filters_reason_cannot_be_cleared():
+    records = cleaned(story(0), "short")
+    blank = records.drop_columns("reason").append_column("reason", records["reason"].fill_null(""))
+    assert select_documents(blank)["text"].to_pylist() == [story(0)] and len(select_rejected(blank)) == 1
+    with pytest.raises(UsageError, match="neither a 'reason' nor a 'content_key'"):
+        select_documents(records.drop_columns("reason").append_column("reason", pa.nulls(2, pa.string())))
+
+
+def test_boilerplate_refuses_a_table_that_comes_twice(tmp_path):
+    tables = [cleaned(story(0))] * 2
+    with pytest.raises(Exception, match="same table twice; put Deduplicate before it"):
+        run_stages(tmp_path, lambda pipeline: pipeline | beam.Create(tables) | FindBoilerplate(folder=tmp_path))
+
+
+def marked(folder, sentences, expressions):
+    def make(pipeline):
+        known = pipeline | "Known" >> beam.Create([pa.table(expressions)])
+        return pipeline | beam.Create([sentences]) | MarkExpressions(known, folder=folder)
+
+    (table,) = run_stages(folder, make)
+    return table
+
+
+@pytest.mark.parametrize("tsheg", ["", "་"])
+def test_a_users_own_expressions_are_marked_and_the_table_keeps_its_schema(tmp_path, tsheg):
+    words = segment_words(pa.table({"text": ["ང་ནང་ལ་ཡོད།"], "doc_id": ["a"], "index": pa.array([0], pa.int32())}))
+    table = marked(tmp_path, words, {"text": [f"ནང་ལ{tsheg}"], "words": [[f"ནང{tsheg}", f"ལ{tsheg}"]]})
+    assert table.drop_columns("mwes") == words and table["mwes"].to_pylist() == [[{"start": 2, "end": 6}]]
+
+
+def test_marking_refuses_words_that_are_not_the_text(tmp_path):
+    sentences = pa.table({"doc_id": ["a"], "index": [0], "text": ["New York"], "words": [["New", "York"]]})
+    with pytest.raises(Exception, match="MarkExpressions needs 'words' that join to 'text'"):
+        marked(tmp_path, sentences, {"text": ["New York"], "words": [["New", "York"]]})
+
+
+def test_mining_refuses_a_null_word(tmp_path):
+    table = pa.table({"doc_id": ["a"], "index": [0], "words": [["ང་", None]]})
+    with pytest.raises(Exception, match="MineExpressions: the column 'words' has nulls"):
+        run_stages(tmp_path, lambda pipeline: pipeline | beam.Create([table]) | MineExpressions(folder=tmp_path))
+
+
+def test_the_crawl_may_lie_in_the_work_folder_and_a_rerun_does_not_read_the_checkpoints(tmp_path):
+    work = write_texts(tmp_path / "work" / "crawl" / "a.jsonl", [story(0)]).parents[1]
+    for _ in range(2):
+        found = run_stages(
+            tmp_path, lambda pipeline: pipeline | ReadRecords([work], work) | CleanDocuments() | Deduplicate()
+        )
+        assert column(found, "text") == [story(0)]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: FindBoilerplate("bo"), "FindBoilerplate: `settings` must be a tsheg.settings.BoilerplateSettings"),
+        (lambda: LabelRoles("bo"), "LabelRoles: `settings` must be a tsheg.settings.RoleSettings, not str"),
+        (lambda: Deduplicate(settings=FilterSettings()), "Deduplicate: `settings` must be a .*DuplicateSettings"),
+        (lambda: SelectDocuments("xx"), "SelectDocuments: unknown language 'xx'"),
+        (lambda: SplitSentences(device="gpu"), "SplitSentences: unknown device 'gpu'"),
+        (lambda: SegmentWords(granularity="syllables"), "SegmentWords: unknown granularity 'syllables'"),
+        (lambda: MarkExpressions(["ནང་ལ"]), "MarkExpressions: `expressions` must be a .*PCollection, not list"),
+        (lambda: beam.Pipeline("FnApiRunner") | beam.Create([]) | ReadRecords(["a"], "b"), "starts a pipeline"),
+    ],
+)
+def test_a_wrong_argument_is_named_before_the_run(make, message):
+    with pytest.raises(UsageError, match=message):
+        make()
+
+
+def test_deduplicating_twice_leaves_no_copy_that_names_a_rejected_record(tmp_path):
+    fuller = story(0) + " ཁ་སྣོན་བྱས།"
+    fullest = fuller + " ཡང་བསྐྱར་ཁ་སྣོན་བྱས།"
+
+    def make(pipeline):
+        first = pipeline | beam.Create([cleaned(story(0)), cleaned(fuller)]) | Deduplicate(folder=tmp_path)
+        second = pipeline | "Second" >> beam.Create([cleaned(fullest)])
+        return selected((first, second) | beam.Flatten() | "Again" >> Deduplicate(folder=tmp_path))
+
+    found = run_stages(tmp_path, make)
+    assert column(found["documents"], "text") == [fullest]
+    assert column(found["rejected"], "duplicate_of") == column(found["documents"], "doc_id") * 2

@@ -2,6 +2,7 @@
 
 import apache_beam as beam
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,7 +172,7 @@ def test_a_column_of_the_wrong_type_is_named():
 
 
 def test_a_string_in_place_of_a_table_names_the_way_in(tmp_path):
-    with pytest.raises(Exception, match=r"CleanDocuments takes Arrow tables, and was given a str; put ToRecords"):
+    with pytest.raises(Exception, match=r"CleanDocuments takes Arrow tables, and was given a str; ToRecords"):
         through(tmp_path, story(0), CleanDocuments())
 
 
@@ -219,9 +220,8 @@ def documents_of(texts):
 def test_kept_tokens_and_words_join_to_each_sentence(case, segmented):
     language, texts = case
     sentences = split_sentences(documents_of(texts), language, SentenceSettings(threshold=0.1), keep_tokens=True)
-    assert [len("".join(tokens)) for tokens in sentences["tokens"].to_pylist()] == list(
-        map(len, column([sentences], "text"))
-    )
+    lengths = [len("".join(tokens["pieces"])) for tokens in sentences["tsheg_tokens"].to_pylist()]
+    assert lengths == list(map(len, column([sentences], "text")))
     words = segment_words(sentences, language, WordSettings(segmented=segmented))
     assert list(map("".join, words["words"].to_pylist())) == sentences["text"].to_pylist()
 
@@ -230,6 +230,38 @@ def test_kept_tokens_and_words_join_to_each_sentence(case, segmented):
 def test_kept_tokens_give_the_words_of_a_new_scan_and_a_checkpoint_gives_the_sentences(texts):
     stage, documents = SplitSentences(keep_tokens=True), documents_of(texts)
     with_tokens = split_sentences(documents, settings=SentenceSettings(threshold=0.1), keep_tokens=True)
-    sentences = with_tokens.drop_columns("tokens")
+    sentences = with_tokens.drop_columns("tsheg_tokens")
     assert segment_words(with_tokens).to_pylist() == segment_words(sentences).to_pylist()
     assert stage.from_checkpoint(stage.to_checkpoint(with_tokens), documents) == sentences
+
+
+def test_kept_tokens_are_not_used_for_a_text_that_has_changed():
+    sentences = split_sentences(TEXTS, keep_tokens=True)
+    changed = sentences.drop_columns("text").append_column(
+        "text", [[text[::-1] for text in column([sentences], "text")]]
+    )
+    assert segment_words(changed)["words"] == segment_words(changed.select(["text"]))["words"]
+
+
+def test_words_can_be_read_back_from_parquet_with_several_row_groups(tmp_path):
+    words = segment_words(split_sentences(TEXTS))
+    pq.write_table(words, tmp_path / "words.parquet", row_group_size=1)
+    assert pq.ParquetFile(tmp_path / "words.parquet").read()["words"].to_pylist() == words["words"].to_pylist()
+    assert segment_words(split_sentences(TEXTS), compact=True).to_pylist() == words.to_pylist()
+
+
+def test_the_language_of_cleaning_reaches_the_documents_and_another_is_refused():
+    documents = select_documents(clean_documents(pa.table({"text": [ENGLISH]}), "en"))
+    assert documents["language"].to_pylist() == ["en"]
+    with pytest.raises(UsageError, match="SplitSentences has the language 'bo', and the column 'language' says 'en'"):
+        split_sentences(documents)
+
+
+def test_a_users_column_of_string_views_reaches_the_documents():
+    table = pa.table({"text": [story(0), ENGLISH], "site": pa.array(["a", "b"], pa.string_view())})
+    assert select_documents(clean_documents(table))["site"].to_pylist() == ["a"]
+
+
+def test_a_share_is_no_percentage():
+    with pytest.raises(UsageError, match="validation_share must be from 0 to 1, not 10"):
+        assign_splits(TEXTS, 10)

@@ -11,3 +11,10 @@ class Damage(Exception):
         """What there is of the record that the damage cut."""
         self.garbles = garbles
         """Whether the last bytes before the damage may be wrong."""
+
+
+class FailedRead(Damage):
+    """The system would not give the bytes. Unlike damage in the content, this may not happen on another try."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("unreadable", detail)

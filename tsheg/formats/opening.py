@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from tsheg.formats import remote
+from tsheg.formats.damage import FailedRead
 from tsheg.formats.decoding import is_binary
 from tsheg.formats.decompression import BY_SUFFIX, codec_of, decompress
 from tsheg.formats.limits import Expansion
@@ -54,6 +55,14 @@ def open_input(path: str, end: int | None = None) -> Iterator[Stream]:
     with open(path, "rb") as file:
         chunks = expansion.count_stored(chunks_of(file) if end is None else chunks_up_to(file, end))
         yield unpacked(Stream(chunks, path, expansion, lambda: file if file.seekable() else None))
+
+
+def can_be_opened(path: str) -> bool:
+    try:
+        with open_input(path) as stream:
+            return not any(isinstance(damage, FailedRead) for damage in stream.damage)
+    except OSError:
+        return False
 
 
 def unpacked(stream: Stream) -> Stream:

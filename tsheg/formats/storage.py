@@ -98,7 +98,11 @@ def write(path: str, content: bytes) -> None:
     partial = Path(f"{path}.{uuid.uuid4().hex}.partial")
     try:
         partial.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            # A resumed run trusts a file by its name, so the name must not reach the disk before the content.
+            os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         with suppress(OSError):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
-from tsheg.formats.damage import Damage
+from tsheg.formats.damage import Damage, FailedRead
 from tsheg.formats.limits import LARGEST_IN_MEMORY, Expansion
 
 CHUNK = 1 << 16
@@ -47,7 +47,7 @@ class Stream(io.BufferedIOBase):
         except Damage as damage:
             return damage
         except OSError as error:
-            return Damage("unreadable", error.strerror or str(error))
+            return FailedRead(error.strerror or str(error))
 
     def _fill(self, size: float) -> bool:
         """Hold `size` bytes, or return False."""

@@ -9,8 +9,7 @@ from apache_beam.pvalue import AsSingleton
 
 from tsheg.formats.notes import SHOWN_EXPRESSIONS, Notes, expression_sample
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
-from tsheg.transforms.expressions import SENTENCE_WORDS
-from tsheg.transforms.marks import with_text
+from tsheg.transforms.expressions import checkpoint_words, with_text
 from tsheg.transforms.metrics import timing
 
 
@@ -23,7 +22,7 @@ class QuoteExpressions(CorpusStage):
 
     def expand(self, words: beam.PCollection) -> beam.PCollection:
         best = self.expressions | "Best" >> beam.Map(lambda table: table.slice(0, SHOWN_EXPRESSIONS).to_pylist())
-        return self.checkpoint(words, SENTENCE_WORDS, leave_out="text") | "Quote" >> beam.Map(_quote, AsSingleton(best))
+        return checkpoint_words(self, words) | "Quote" >> beam.Map(_quote, AsSingleton(best))
 
 
 @timing("write")

@@ -132,13 +132,14 @@ class Job:
         if settings.roles.enabled:
             tables["roles"] = sentences | Resumable(LabelRoles(settings.roles, settings.words), folder)
         if settings.mwes.enabled:
-            words = sentences | Resumable(SegmentWords(language, settings.words, settings.mwes.granularity), folder)
+            segment = SegmentWords(language, settings.words, settings.mwes.granularity, compact=True)
+            words = sentences | Resumable(segment, folder)
             mined = words | MineExpressions(language, settings.mwes)
             if settings.mwes.keep_discarded:
                 mined, tables["mwes_discarded"] = mined
             tables["mwes"] = mined
             notes.append(words | QuoteExpressions(mined))
-            if settings.mwes.mark_spans:
+            if settings.mwes.mark_spans and "sentences" in self.tables:
                 tables["sentences"] = words | MarkExpressions(mined, language)
 
         for name, rows in tables.items():

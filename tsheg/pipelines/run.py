@@ -199,6 +199,7 @@ def _plain_errors() -> Iterator[None]:
     except UsageError:
         raise
     except Exception as error:
-        kind, message = [(type(error).__name__, str(error)), *_LAST_EXCEPTION.findall(str(error))][-1]
+        in_traceback = _LAST_EXCEPTION.findall(str(error))
+        kind, message = in_traceback[-1] if in_traceback else (type(error).__name__, str(error))
         message = message.partition(" [while running ")[0]
         raise TshegError(message if kind.endswith("TshegError") else f"the job failed: {kind}: {message}") from error

@@ -55,7 +55,7 @@ def _write(table: pa.Table, name: str, folder: str | None, validation_share: flo
         if len(rows):
             # Named by content, so a resumed run finds the file; and by place, since each file is moved once.
             path = f"{folder}/{name}/{digest_of(order, table_digest(rows))}.{name}.parquet"
-            if not storage.exists(path):
+            if not storage.size(path):
                 storage.write_table(path, rows.replace_schema_metadata())
             notes["files"][f"{name}/{prefix}"] = path
     return notes

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import apache_beam as beam
 import numpy as np
@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from apache_beam.pvalue import AsList
 
+from tsheg.errors import UsageError
 from tsheg.settings import BoilerplateSettings, FilterSettings
 from tsheg.text.arrays import list_array, running_total
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.shuffle import GroupTables, KeyedTable, batch_sizes, by_bucket
-from tsheg.transforms.tables import BOILERPLATE_COUNTS, CLEANED, with_column
+from tsheg.transforms.tables import BOILERPLATE_COUNTS, CLEANED, conform_records, with_column
 from tsheg.transforms.verdicts import (
     BOILERPLATE,
     RANKING_COLUMNS,
@@ -53,17 +54,20 @@ class FindBoilerplate(CorpusStage):
 
     def expand(self, records: beam.PCollection) -> beam.PCollection:
         min_length, min_documents = self.filters.min_length, self.settings.min_documents
-        checkpoints = self.checkpoint(records, CLEANED)
+        checkpoints = self.checkpoint(records, partial(conform_records, schema=CLEANED, stage=self.name))
         sizes = batch_sizes(checkpoints)
-        # The second count leaves out copies of one text with different bylines or additions, which would all lose it.
-        common: list | AsList = []
-        for label in ("Count", "Recount"):
-            common = AsList(
+
+        def common_paragraphs(label: str, found_before: list | AsList) -> AsList:
+            return AsList(
                 checkpoints
-                | label >> beam.FlatMap(_count_paragraphs, common, sizes, min_length)
+                | label >> beam.FlatMap(_count_paragraphs, found_before, sizes, min_length)
                 | f"{label}ByParagraph" >> GroupTables()
                 | f"{label}Common" >> beam.Map(_keep_common, min_documents)
             )
+
+        suspected = common_paragraphs("Count", [])
+        # The second count leaves out copies of one text with different bylines or additions, which would all lose it.
+        common = common_paragraphs("Recount", suspected)
         verdicts = (
             checkpoints
             | "Remainders" >> beam.FlatMap(_remainders, common, sizes, min_length)
@@ -98,8 +102,10 @@ class _Paragraphs:
 
     def are_reprints(self) -> np.ndarray:
         """A shared story with a site's additions comes mostly before them; a shared footer comes after the story."""
+        # How much of the record's own text stands before each paragraph.
         own_before_in_batch = running_total(self.lengths * self.is_own)[:-1]
         own_before_in_record = own_before_in_batch - running_total(self.own_lengths)[self.records]
+        # The lead is the shared text that stands before the middle of the record's own.
         is_before_middle = 2 * own_before_in_record < self.own_lengths[self.records]
         shared_lead = self._length_of(is_before_middle & ~self.is_own)
         return shared_lead > np.maximum(self.own_lengths, _LONGEST_HEADER)
@@ -144,6 +150,8 @@ def _remainders(checkpoint: Checkpoint, common: list[pa.Table], sizes: list[int]
 
 @_timed
 def _reject(records: pa.Table) -> pa.Table:
+    if len(records.group_by(["batch", "row"], use_threads=False).aggregate([])) < len(records):
+        raise UsageError("FindBoilerplate was given the same table twice; put Deduplicate before it")
     emptied = records.filter(records["is_emptied"])
     _, copies = keep_one_of_each(records.filter(pc.invert(records["is_emptied"])), "remainder")
     return all_verdicts([verdicts_on(emptied, BOILERPLATE, [_EMPTIED] * len(emptied)), copies])

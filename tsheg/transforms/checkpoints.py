@@ -20,16 +20,20 @@ from tsheg.formats import storage
 from tsheg.transforms.digests import code_digest, digest_of, table_digest
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.stage import Stage, TableFn, TableFunction, TableStage
-from tsheg.transforms.tables import TOKENS, Order, as_table, conform, order_of, with_order, without
+from tsheg.transforms.tables import TOKENS, Order, as_table, order_of, with_order, without
 
 # Each of these has a file of its own, so that it is not written again when only other columns have changed.
 _BULKY_COLUMNS = ("text", "syllable_keys", "words")
 _WORK_FOLDERS: WeakKeyDictionary[beam.Pipeline, str] = WeakKeyDictionary()
 
 
-def set_work_folder(pipeline: beam.Pipeline, folder: str) -> None:
-    """The first source of a pipeline names the folder for all its stages."""
-    _WORK_FOLDERS.setdefault(pipeline, folder)
+def set_work_folder(pipeline: beam.Pipeline, folder: str) -> str:
+    """The first source of a pipeline names the folder for all its stages. Returns that folder."""
+    return _WORK_FOLDERS.setdefault(pipeline, folder)
+
+
+def tables_folder(work_folder: str) -> str:
+    return f"{work_folder}/tables"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Checkpoint:
     size: int = 0
     """The bytes of its text, or of all its columns if it has none. These decide the number of buckets."""
     order: Order = ()
+    columns: Sequence[str] = ()
+    """The names of the table's columns, with any that was left out."""
 
     @property
     def batch(self) -> int:
@@ -64,22 +70,24 @@ class Checkpoint:
 
 @timing("checkpoints")
 def save(table: pa.Table, folder: str, leave_out: str = "") -> Checkpoint:
-    size, order = table["text"].nbytes if "text" in table.column_names else table.nbytes, order_of(table)
+    """`leave_out` is a column that the reader can make again. It still counts towards the size."""
+    size = table["text"].nbytes if "text" in table.column_names else table.nbytes
+    order, all_columns = order_of(table), table.column_names
     table = without(table, leave_out)
     bulky = [[name] for name in table.column_names if name in _BULKY_COLUMNS]
     others = [name for name in table.column_names if name not in _BULKY_COLUMNS]
     files: dict[str, str] = {}
     for names in filter(None, [*bulky, others]):
         columns = table.select(names).replace_schema_metadata().combine_chunks()
-        path = f"{folder}/tables/{table_digest(columns)}.arrow"
-        if not storage.exists(path):
+        path = f"{tables_folder(folder)}/{table_digest(columns)}.arrow"
+        if not storage.size(path):
             content = pa.BufferOutputStream()
             options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
             with pa.ipc.new_file(content, columns.schema, options=options) as writer:
                 writer.write_table(columns)
             storage.write(path, content.getvalue().to_pybytes())
         files |= dict.fromkeys(names, path)
-    return Checkpoint({name: files[name] for name in table.column_names}, size, order)
+    return Checkpoint({name: files[name] for name in table.column_names}, size, order, all_columns)
 
 
 class CorpusStage(Stage):
@@ -95,14 +103,15 @@ class CorpusStage(Stage):
             )
         return storage.absolute(str(folder))
 
-    def checkpoint(self, tables: beam.PCollection, needs: pa.Schema, leave_out: str = "") -> beam.PCollection:
+    def checkpoint(self, tables: beam.PCollection, check: TableFunction, leave_out: str = "") -> beam.PCollection:
+        """`check` returns a table with its columns in the types that the stage needs, or raises."""
         folder = self.work_folder(tables.pipeline)
-        return tables | "Checkpoint" >> beam.Map(_check_and_save, needs, leave_out, self.name, folder)
+        return tables | "Checkpoint" >> beam.Map(_check_and_save, check, leave_out, self.name, folder)
 
 
-def _check_and_save(element: Any, needs: pa.Schema, leave_out: str, stage: str, folder: str) -> Checkpoint:
-    table = with_order(conform(element, needs, stage), order_of(as_table(element, stage)))
-    return save(table, folder, leave_out)
+def _check_and_save(element: Any, check: TableFunction, leave_out: str, stage: str, folder: str) -> Checkpoint:
+    table = as_table(element, stage)
+    return save(with_order(check(table), order_of(table)), folder, leave_out)
 
 
 @dataclass(eq=False, repr=False)
@@ -131,11 +140,13 @@ def _load_resumable(stage: Any, folder: str) -> TableFunction:
 
     def resume(table: pa.Table) -> pa.Table:
         # Tokens only save a scan, and a result that was resumed comes without them.
+        input_digest = table_digest(without(table, TOKENS.name))
         # This file is written after the tables that it names, and tells the launcher how far the run has come.
-        index = f"{folder}/{stage.name}/{digest_of(recipe, table_digest(without(table, TOKENS.name)))}.json"
+        index = f"{folder}/{stage.name}/{digest_of(recipe, input_digest)}.json"
         if content := storage.read_if_there(index):
-            files = {column: f"{folder}/tables/{name}" for column, name in json.loads(content).items()}
-            return stage.from_checkpoint(Checkpoint(files).read(), table)
+            files = {column: f"{tables_folder(folder)}/{name}" for column, name in json.loads(content).items()}
+            if all(map(storage.size, set(files.values()))):
+                return stage.from_checkpoint(Checkpoint(files).read(), table)
         result = function(table)
         files = save(stage.to_checkpoint(result), folder).files
         storage.write(index, json.dumps({column: path.rpartition("/")[2] for column, path in files.items()}).encode())

@@ -15,7 +15,7 @@ from tsheg.text.language import Language
 from tsheg.text.languages import get_language
 from tsheg.text.tokens import Tokens
 from tsheg.text.wrapping import join_wrapped
-from tsheg.transforms.keys import keys_of
+from tsheg.transforms.keys import OWN_VALUES, keys_of
 from tsheg.transforms.records import as_records
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import KEYS, RECORDS, own_columns, with_column
@@ -46,6 +46,10 @@ def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSetti
     script, settings = get_language(language), settings or FilterSettings()
     records = as_records(table, "CleanDocuments")
     rows = records.select(RECORDS.names).to_pylist()
+    own = records.select(list(own_columns(records)))
+    if own.num_columns and records["position"].null_count:
+        for row, values in zip(rows, own.to_pylist(), strict=True):
+            row[OWN_VALUES] = [] if row["position"] else list(values.values())
     for row in rows:
         if row["is_html"] and not row["reason"]:
             _take_article(row)
@@ -62,13 +66,15 @@ def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSetti
             row["reason"], row["detail"] = rejection
 
     is_sound = np.array([not row["reason"] for row in rows], bool)
-    keys = keys_of(readable, tokens, is_sound[was_readable])
-    keys = keys.take(pa.array(np.cumsum(is_sound) - 1, mask=~is_sound))
+    keys_of_sound = keys_of(readable, tokens, is_wanted=is_sound[was_readable])
+    # A masked index takes a row of nulls, which is what a rejected record gets.
+    place_among_sound = pa.array(np.cumsum(is_sound) - 1, mask=~is_sound)
+    keys = keys_of_sound.take(place_among_sound)
     cleaned = pa.Table.from_pylist(rows, RECORDS)
     for column in KEYS:
         cleaned = with_column(cleaned, column, keys[column.name])
-    for name in own_columns(records):
-        cleaned = cleaned.append_column(name, records[name])
+    for name in own.column_names:
+        cleaned = cleaned.append_column(name, own[name])
     return cleaned
 
 

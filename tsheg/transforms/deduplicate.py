@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from apache_beam.pvalue import AsSingleton, TaggedOutput
+from apache_beam.pvalue import AsList, TaggedOutput
 
 from tsheg.models.duplicates import BANDS, SKETCH_SIZE, copy_similarity, propose_pairs, short_shingles
 from tsheg.settings import DuplicateSettings
@@ -26,7 +27,7 @@ from tsheg.transforms.shuffle import (
     by_batch,
     by_bucket,
 )
-from tsheg.transforms.tables import CLEANED
+from tsheg.transforms.tables import CLEANED, check_language, conform_records
 from tsheg.transforms.verdicts import (
     DUPLICATE,
     FULLEST_FIRST,
@@ -42,6 +43,12 @@ from tsheg.transforms.verdicts import (
 _IDENTITY = ["batch", "row", "content_key"]
 _FULLNESS = [name for name, _ in FULLEST_FIRST]
 _BETTER_FIRST = [*FULLEST_FIRST, ("content_key", "ascending")]
+_MATCHES = pa.schema(
+    {"batch": pa.int64(), "row": pa.int64()}
+    | {name: CLEANED.field(name).type for name in ("content_key", *_FULLNESS)}
+    | {"original_content_key": pa.uint64(), "similarity": pa.float32()}
+)
+_MATCHES_A_SLICE = 200_000
 _timed = timing("Deduplicate")
 
 
@@ -64,28 +71,38 @@ class Deduplicate(CorpusStage):
 
     def expand(self, records: beam.PCollection) -> beam.PCollection:
         shingle_size = get_language(self.language).shingle_size
-        checkpoints = self.checkpoint(records, CLEANED)
+        checkpoints = self.checkpoint(records, partial(_checked, language=self.language))
         sizes = batch_sizes(checkpoints)
+        # 1. Records with the same content meet, and the best of each goes on.
         bands, exact = (
             checkpoints
             | "Keys" >> beam.FlatMap(_keys_by_content, sizes)
             | "GroupByContent" >> GroupTables()
             | "Exact" >> beam.FlatMap(_reject_equal, sizes, self.settings.near).with_outputs("exact", main="bands")
         )
-        pairs = bands | "GroupByBand" >> GroupTables() | "Propose" >> beam.FlatMap(_propose)
+        # 2. Records that share a MinHash band meet, and are paired.
+        proposed = bands | "GroupByBand" >> GroupTables() | "Propose" >> beam.FlatMap(_propose)
+        # 3. Each pair goes to its original's batch, for that text's shingles.
         pairs, shingles = (
-            {"checkpoints": checkpoints, "pairs": pairs}
+            {"checkpoints": checkpoints, "pairs": proposed}
             | "ToOriginals" >> JoinToBatches()
             | "Shingles" >> beam.FlatMap(_send_shingles, shingle_size).with_outputs("shingles", main="pairs")
         )
+        # 4. It goes on to its copy's batch, where the two texts are compared.
         verify = beam.FlatMap(_verify, shingle_size, self.settings).with_outputs("matches", main="batches")
         batches, matches = (
             {"checkpoints": checkpoints, "exact": exact, "pairs": pairs, "shingles": shingles}
             | "ToCopies" >> JoinToBatches()
             | "Verify" >> verify
         )
-        near = matches | "Choose" >> Gather(_reject_near_duplicates)
-        return batches | "Apply" >> beam.Map(_with_reasons, AsSingleton(near))
+        near = matches | "Choose" >> Gather(_deciding_matches) | "Slices" >> beam.FlatMap(_in_slices)
+        return batches | "Apply" >> beam.Map(_with_reasons, AsList(near))
+
+
+def _checked(table: pa.Table, language: str) -> pa.Table:
+    records = conform_records(table, CLEANED, "Deduplicate")
+    check_language(records, "cleaned_as", language, "Deduplicate")
+    return records
 
 
 @_timed
@@ -172,26 +189,39 @@ def _matches(
 
 
 @_timed
-def _reject_near_duplicates(tables: Iterable[pa.Table]) -> pa.Table:
+def _deciding_matches(tables: Iterable[pa.Table]) -> pa.Table:
     """A copy is rejected for its closest original that is kept, so that a chain of versions never loses its text."""
-    tables = list(tables)
-    if not tables:
-        return all_verdicts([])
-    # An original is always fuller than its copy. In this order its own fate is known before any of its copies come up.
+    matches = pa.concat_tables([_MATCHES.empty_table(), *tables])
+    # An original is always fuller than its copy. In this order it is decided before any of its copies come up.
     closest_first = [("similarity", "descending"), ("original_content_key", "ascending")]
-    matches = pa.concat_tables(tables).sort_by([*_BETTER_FIRST, *closest_first])
-    copies, originals = (matches[name].to_pylist() for name in ("content_key", "original_content_key"))
-    deciding_match: dict[int, int] = {}
-    for number, (copy, original) in enumerate(zip(copies, originals, strict=True)):
-        if copy not in deciding_match and original not in deciding_match:
-            deciding_match[copy] = number
-    rejected = matches.take(np.fromiter(deciding_match.values(), np.int64))
-    details = [f"similarity {similarity:.2f}" for similarity in rejected["similarity"].to_pylist()]
-    return verdicts_on(rejected, NEAR_DUPLICATE, details, rejected["original_content_key"])
+    matches = matches.sort_by([*_BETTER_FIRST, *closest_first])
+    keys = np.concatenate([matches["content_key"].to_numpy(), matches["original_content_key"].to_numpy()])
+    distinct_keys, numbers = np.unique(keys, return_inverse=True)
+    copies, originals = np.split(numbers, 2)
+    is_rejected, decides = np.zeros(len(distinct_keys), bool), np.zeros(len(matches), bool)
+    for match, (copy, original) in enumerate(zip(copies, originals, strict=True)):
+        if not is_rejected[copy] and not is_rejected[original]:
+            is_rejected[copy] = decides[match] = True
+    return matches.drop_columns(_FULLNESS).filter(decides)
+
+
+def _in_slices(matches: pa.Table) -> Iterator[pa.Table]:
+    """Runners limit the size of one element. Each slice is copied, as pickling a view would take the whole table."""
+    for start in range(0, len(matches), _MATCHES_A_SLICE):
+        yield matches.take(np.arange(start, min(start + _MATCHES_A_SLICE, len(matches))))
 
 
 @_timed
-def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: pa.Table) -> pa.Table:
+def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: list[pa.Table]) -> pa.Table:
     checkpoint, exact = batch
     records = apply_verdicts(checkpoint.read(), checkpoint.batch, exact)
-    return apply_verdicts(records, checkpoint.batch, near)
+    # The batch needs the matches of its own records, and of the originals that its copies name.
+    originals = records["duplicate_of"].filter(pc.match_substring_regex(records["duplicate_of"], "^[0-9a-f]{16}$"))
+    original_keys = pa.array([int(doc_id, 16) for doc_id in originals.to_pylist()], pa.uint64())
+    keys = pa.concat_arrays([records["content_key"].combine_chunks(), original_keys])
+    verdicts = []
+    for matches in near:
+        own = matches.filter(pc.is_in(matches["content_key"], keys))
+        details = [f"similarity {similarity:.2f}" for similarity in own["similarity"].to_pylist()]
+        verdicts.append(verdicts_on(own, NEAR_DUPLICATE, details, own["original_content_key"]))
+    return apply_verdicts(records, checkpoint.batch, all_verdicts(verdicts))

@@ -10,10 +10,10 @@ from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id, kept_columns
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.stage import TableFunction, TableStage
-from tsheg.transforms.tables import BOILERPLATE_COUNTS, KEYS, RECORDS, conform, own_columns, with_column
+from tsheg.transforms.tables import BOILERPLATE_COUNTS, KEYS, RECORDS, conform_records, own_columns, with_column
 from tsheg.transforms.verdicts import BOILERPLATE
 
-_NEEDS = RECORDS.append(KEYS.field("content_key"))
+_NEEDS = pa.schema([*RECORDS, KEYS.field("cleaned_as"), KEYS.field("content_key")])
 
 
 @dataclass(eq=False, repr=False)
@@ -21,13 +21,13 @@ class SelectDocuments(TableStage):
     """Keep the records that have no reason against them, without their boilerplate.
 
     Args:
-        language: The value for the column `language`.
+        language: The value for the column `language`. By default that of `CleanDocuments`.
 
     Input: cleaned records (`CLEANED`), with or without `Deduplicate` and `FindBoilerplate` before.
     Output: documents (`DOCUMENTS`), followed by your own columns.
     """
 
-    language: str = "bo"
+    language: str | None = None
 
     def load(self) -> TableFunction:
         return partial(select_documents, language=self.language)
@@ -42,12 +42,12 @@ class SelectRejected(TableStage):
     """
 
     def load(self) -> TableFunction:
-        return partial(select_rejected)
+        return select_rejected
 
 
-def select_documents(records: pa.Table, language: str = "bo") -> pa.Table:
+def select_documents(records: pa.Table, language: str | None = None) -> pa.Table:
     """`SelectDocuments` for one table."""
-    records = conform(records, _NEEDS, "SelectDocuments")
+    records = conform_records(records, _NEEDS, "SelectDocuments")
     records = records.filter(pc.is_null(records["reason"]))
     if with_boilerplate := _paragraphs_with_counts(records, "SelectDocuments"):
         texts = records["text"].to_pylist()
@@ -55,7 +55,10 @@ def select_documents(records: pa.Table, language: str = "bo") -> pa.Table:
             texts[row] = "\n".join(text for text, count in paragraphs if not count)
         records = with_column(records, RECORDS.field("text"), texts)
 
-    made = {"doc_id": list(map(doc_id, records["content_key"].to_pylist())), "language": [language] * len(records)}
+    made = {
+        "doc_id": list(map(doc_id, records["content_key"].to_pylist())),
+        "language": [language] * len(records) if language else records["cleaned_as"],
+    }
     documents = pa.table([made[name] if name in made else records[name] for name in DOCUMENTS.names], schema=DOCUMENTS)
     own = own_columns(records)
     names = kept_columns(own.values())
@@ -66,7 +69,7 @@ def select_documents(records: pa.Table, language: str = "bo") -> pa.Table:
 
 def select_rejected(records: pa.Table) -> pa.Table:
     """`SelectRejected` for one table."""
-    records = conform(records, _NEEDS, "SelectRejected")
+    records = conform_records(records, _NEEDS, "SelectRejected")
     with_boilerplate = _paragraphs_with_counts(records, "SelectRejected")
     rows = sorted({*with_boilerplate, *pc.indices_nonzero(pc.is_valid(records["reason"])).to_pylist()})
     chosen = records.select(_NEEDS.names).take(pa.array(rows, pa.int64()))

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from apache_beam.pvalue import TaggedOutput
 
+from tsheg.errors import UsageError
 from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SENTENCES
 from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
@@ -33,9 +34,9 @@ from tsheg.transforms.shuffle import (
     by_batch,
     by_bucket,
 )
-from tsheg.transforms.tables import IS_SEGMENTED, WORDS, Order, with_order
+from tsheg.transforms.tables import COMPACT_WORDS, IS_SEGMENTED, WORDS, Order, conform, with_column, with_order
 
-SENTENCE_WORDS = pa.schema([SENTENCES.field("doc_id"), SENTENCES.field("index"), WORDS])
+_SENTENCE_WORDS = pa.schema([SENTENCES.field("doc_id"), SENTENCES.field("index"), COMPACT_WORDS])
 _timed = timing("MineExpressions")
 
 
@@ -45,7 +46,8 @@ class MineExpressions(CorpusStage):
 
     Args:
         language: The language's code.
-        settings: The model, the method and its limits.
+        settings: The model, the method and its limits. For its `granularity` and `mark_spans`, which are the job's,
+            see `SegmentWords` and `MarkExpressions`.
         folder: For checkpoints. By default that of the pipeline's first source.
 
     Input: any table with `doc_id`, `index` and `words`, as `SegmentWords` gives for sentences.
@@ -59,7 +61,7 @@ class MineExpressions(CorpusStage):
 
     def expand(self, words: beam.PCollection) -> Any:
         language, settings, folder = self.language, self.settings, self.work_folder(words.pipeline)
-        checkpoints = self.checkpoint(words, SENTENCE_WORDS, leave_out="text")
+        checkpoints = checkpoint_words(self, words)
         sizes = batch_sizes(checkpoints)
         totals = (
             checkpoints
@@ -80,12 +82,31 @@ class MineExpressions(CorpusStage):
             | "Judge" >> beam.ParDo(_JudgeFn(language, settings, folder)).with_outputs("discarded", main="accepted")
         )
         ranked = accepted | "Rank" >> Gather(partial(_rank, settings=settings))
-        expressions = ranked | "Expressions" >> beam.Keys()
+        expressions = ranked | "Expressions" >> beam.MapTuple(lambda distinct, repeats: distinct)
         if not settings.keep_discarded:
             return expressions
         # Some runners hold all that is flattened in memory, so it is the checkpoints that are.
-        repeats = ranked | beam.Values() | "Repeats" >> beam.Map(save, folder)
+        repeats = ranked | "Repeats" >> beam.MapTuple(lambda distinct, repeats: save(repeats, folder))
         return expressions, (discarded, repeats) | beam.Flatten() | "Discarded" >> beam.Map(Checkpoint.read)
+
+
+def checkpoint_words(stage: CorpusStage, words: beam.PCollection) -> beam.PCollection:
+    """The text is left out, since the words join to it. All stages that store the same words share the files."""
+    return stage.checkpoint(words, partial(_checked_words, stage=stage.name), leave_out="text")
+
+
+def _checked_words(table: pa.Table, stage: str) -> pa.Table:
+    words = conform(table, _SENTENCE_WORDS, stage)
+    columns = {"doc_id": words["doc_id"], "index": words["index"], WORDS.name: pc.list_flatten(words[WORDS.name])}
+    for name, values in columns.items():
+        if values.null_count:
+            raise UsageError(f"{stage}: the column '{name}' has nulls")
+    return words
+
+
+def with_text(words: pa.Table) -> pa.Table:
+    """The sentences that the words join to."""
+    return with_column(words, SENTENCES.field("text"), pc.binary_join(words[WORDS.name].cast(WORDS.type), ""))
 
 
 def word_stream(words: pa.Table, language: str) -> WordStream:
@@ -131,7 +152,8 @@ def _send_suffixes(
     vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, save(counts.append_column("name", names), folder))
     blocks = [(bucket, _with_each_id_once(block)) for bucket, block in by_bucket(rows, openings, sizes)]
     # A table that came in twice counts twice, as it did in the totals.
-    return [*blocks * len(joined.checkpoints), TaggedOutput("vocabularies", vocabulary)]
+    times_received = len(joined.checkpoints)
+    return [*(blocks * times_received), TaggedOutput("vocabularies", vocabulary)]
 
 
 def _with_each_id_once(suffixes: pa.Table) -> pa.Table:
@@ -169,7 +191,9 @@ class _JudgeFn(beam.DoFn):
 
     @_timed
     def _judged(self, ngrams: pa.Table, vocabulary: pa.Table) -> pa.Table:
-        names = dict(zip(*vocabulary.select(["key", "name"]).drop_null().to_pydict().values(), strict=True))
+        # A pair has totals but no name.
+        words = vocabulary.select(["key", "name"]).drop_null()
+        names = dict(zip(words["key"].to_pylist(), words["name"].to_pylist(), strict=True))
         judged = self._judge.judge(
             Candidates(ngrams, names, Totals.from_table(vocabulary), get_language(self._language))
         )

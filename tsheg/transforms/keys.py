@@ -9,9 +9,10 @@ from tsheg.models.duplicates import BANDS, short_shingles, signatures
 from tsheg.text.arrays import list_array, running_total
 from tsheg.text.language import Kind
 from tsheg.text.tokens import Tokens, stable_hash
-from tsheg.transforms.tables import KEYS, PARAGRAPH_KEY
+from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, PARAGRAPH_KEY
 
-_FIELDS = ("source_id", "url", "title", "date")
+OWN_VALUES = "own_values"
+"""In a record without a position, the values of the user's own columns."""
 
 
 def keys_of(records: list[dict], tokens: Tokens, is_wanted: np.ndarray) -> pa.Table:
@@ -22,17 +23,23 @@ def keys_of(records: list[dict], tokens: Tokens, is_wanted: np.ndarray) -> pa.Ta
     syllables = list(itertools.compress(tokens.words_by_text(), is_wanted))
     bands, sketches = signatures([short_shingles(keys, tokens.language.shingle_size) for keys in syllables])
     columns = {
+        "cleaned_as": [tokens.language.code] * len(records),
         "content_key": [stable_hash(keys.tobytes()) for keys in syllables],
         "syllable_count": list(map(len, syllables)),
         "paragraph_count": paragraphs.value_lengths(),
         "text_hash": [stable_hash(record["text"]) for record in records],
-        "fields_hash": [stable_hash(repr([record[name] for name in _FIELDS])) for record in records],
+        "fields_hash": list(map(_fields_hash, records)),
         "minhash_bands": list_array(bands.ravel(), np.full(len(bands), BANDS)),
         "minhash_sketch": list(map(bytes, sketches)),
         "syllable_keys": _syllable_keys(tokens).filter(is_wanted),
         "paragraph_keys": paragraphs,
     }
     return pa.table(columns, KEYS)
+
+
+def _fields_hash(record: dict) -> int:
+    """Chooses among copies of one text. After it comes the position; where there is none, the user's columns count."""
+    return stable_hash(repr([record[name] for name in DESCRIBING_FIELDS] + record.get(OWN_VALUES, [])))
 
 
 def _syllable_keys(tokens: Tokens) -> pa.ListArray:

@@ -1,19 +1,21 @@
 """Where a corpus's expressions stand in its sentences."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
-import pyarrow.compute as pc
 from apache_beam.pvalue import AsList
 
+from tsheg.errors import UsageError
 from tsheg.formats.corpus import EXPRESSIONS, SENTENCES, SPANS
 from tsheg.models.mwe.spans import mark_spans
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
-from tsheg.transforms.expressions import SENTENCE_WORDS, word_stream
+from tsheg.transforms.expressions import checkpoint_words, with_text, word_stream
 from tsheg.transforms.metrics import timing
-from tsheg.transforms.tables import WORDS, conform, with_column
+from tsheg.transforms.tables import WORDS, as_table, conform, with_column
 
+_NAME = "MarkExpressions"
 _KNOWN = pa.schema([EXPRESSIONS.field("text"), EXPRESSIONS.field("words")])
 
 
@@ -26,7 +28,7 @@ class MarkExpressions(CorpusStage):
         language: The language's code.
         folder: For checkpoints. By default that of the pipeline's first source.
 
-    Input: the same tables as `MineExpressions`.
+    Input: the same tables as `MineExpressions`. If they have `text`, the words must join to it.
     Output: those tables with `mwes`, a list of `start` and `end` in characters.
     """
 
@@ -35,22 +37,26 @@ class MarkExpressions(CorpusStage):
     folder: str | None = None
 
     def expand(self, words: beam.PCollection) -> beam.PCollection:
-        checkpoints = self.checkpoint(words, SENTENCE_WORDS, leave_out="text")
+        checkpoints = checkpoint_words(self, words | "Check" >> beam.Map(_check_that_words_join))
         return checkpoints | "Mark" >> beam.Map(_mark, AsList(self.expressions), self.language)
 
 
-@timing("MarkExpressions")
+@timing(_NAME)
+def _check_that_words_join(element: Any) -> pa.Table:
+    """Otherwise the spans would be wrong, and the text that is made again from the words would be another."""
+    table = as_table(element, _NAME)
+    if "text" in table.column_names:
+        checked = conform(table, pa.schema([SENTENCES.field("text"), WORDS]), _NAME)
+        if not checked["text"].fill_null("").equals(with_text(checked)["text"].fill_null("")):
+            raise UsageError(f"{_NAME} needs 'words' that join to 'text' exactly, as SegmentWords gives them")
+    return table
+
+
+@timing(_NAME)
 def _mark(checkpoint: Checkpoint, expressions: list[pa.Table], language: str) -> pa.Table:
-    tables = (conform(table, _KNOWN, "MarkExpressions").select(_KNOWN.names) for table in expressions)
+    tables = (conform(table, _KNOWN, _NAME).select(_KNOWN.names) for table in expressions)
     known = pa.concat_tables([_KNOWN.empty_table(), *tables])
     sentences = with_text(checkpoint.read())
-    return with_column(
-        sentences, SPANS, mark_spans(word_stream(sentences, language), sentences["text"].to_pylist(), known)
-    )
-
-
-def with_text(words: pa.Table) -> pa.Table:
-    """A checkpoint of words holds no text, since the words join to it."""
-    return with_column(
-        words, SENTENCES.field("text"), pc.binary_join(words[WORDS.name].cast(pa.list_(pa.string())), "")
-    )
+    spans = mark_spans(word_stream(sentences, language), sentences["text"].fill_null("").to_pylist(), known)
+    sentences = with_column(sentences, WORDS, sentences[WORDS.name].cast(WORDS.type))
+    return with_column(sentences.select(checkpoint.columns), SPANS, spans)

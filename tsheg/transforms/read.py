@@ -15,7 +15,7 @@ from tsheg.formats.readers import read_records
 from tsheg.formats.readers.ranges import read_range
 from tsheg.formats.readers.record import Record
 from tsheg.settings import InputSettings
-from tsheg.transforms.checkpoints import set_work_folder
+from tsheg.transforms.checkpoints import set_work_folder, tables_folder
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.read_plan import ReadTask, divide, group_files
 from tsheg.transforms.records import record_bytes, records_table
@@ -37,7 +37,7 @@ class ReadRecords(Stage):
         inputs: Files, folders, globs or URLs.
         folder: Where corpus-wide stages keep their checkpoints. All workers must reach it.
         settings: Which field holds the text, which others to keep, and what a record is in plain text.
-        exclude: A folder among the inputs that is not read. By default `folder`.
+        exclude: A folder among the inputs that is not read. By default that of the checkpoints.
         workers: How many will run the pipeline, so that they can share a large file that cannot be cut into ranges.
         with_notes: Also give a second PCollection, of the counts and file names that a manifest lists.
 
@@ -54,11 +54,13 @@ class ReadRecords(Stage):
     def expand(self, begin: beam.pvalue.PBegin) -> Any:
         if isinstance(self.inputs, str):
             raise UsageError("ReadRecords takes a list of inputs, not one string")
-        set_work_folder(begin.pipeline, self.folder)
+        self.check_is_first(begin)
+        work_folder = set_work_folder(begin.pipeline, self.folder)
+        exclude = self.exclude or tables_folder(work_folder)
         records, notes = (
             begin
             | beam.Create([[storage.absolute(str(path)) for path in self.inputs]])
-            | "List" >> beam.FlatMap(_list_tasks, storage.absolute(str(self.exclude or self.folder)))
+            | "List" >> beam.FlatMap(_list_tasks, storage.absolute(str(exclude)))
             | "SpreadFiles" >> Spread()
             | "Divide" >> beam.FlatMap(_divide, self.settings, self.workers)
             | "SpreadRanges" >> Spread()
@@ -117,6 +119,7 @@ def _records(task: ReadTask, file: InputFile, settings: InputSettings) -> Iterat
         records = read_records(file, settings, end=file.size if is_shared else None)
     for record in records:
         # The others may not meet this failure, and would not know that this reader's later turns are lost.
-        if is_shared and record.reason == "unreadable":
-            raise TshegError(f"{file.source}: cannot be read ({record.detail}); the same command resumes the run")
+        if is_shared and record.is_failed_read:
+            advice = "the same command resumes the run, and with --workers 1 it keeps what it can read of the file"
+            raise TshegError(f"{file.source}: cannot be read ({record.detail}); {advice}")
         yield record

@@ -33,6 +33,7 @@ class ReadSentences(Stage):
     with_notes: bool = False
 
     def expand(self, begin: beam.pvalue.PBegin) -> Any:
+        self.check_is_first(begin)
         set_work_folder(begin.pipeline, self.folder)
         sentences, notes = (
             begin

@@ -61,7 +61,7 @@ def _model_paths(settings: RoleSettings, words: WordSettings) -> tuple[str, ...]
 def _label(labeller: "Labeller", sentences: pa.Table) -> pa.Table:
     sentences = conform(sentences, SENTENCE_TEXTS, "LabelRoles")
     texts = texts_of(sentences)
-    found = labeller.label(texts, tokens_of(sentences, texts, TIBETAN, "LabelRoles"))
+    found = labeller.label(texts, tokens_of(sentences, texts, TIBETAN))
     rows = [
         place | chunk | {"text": text[chunk["start"] : chunk["end"]]}
         for place, text, chunks in zip(sentences.select(["doc_id", "index"]).to_pylist(), texts, found, strict=True)

@@ -18,7 +18,7 @@ from tsheg.text.pieces import Pieces
 from tsheg.text.tokens import Tokens
 from tsheg.text.unicode import LINE_BREAKS
 from tsheg.transforms.stage import TableFunction, TableStage
-from tsheg.transforms.tables import TEXTS, TOKENS, conform, texts_of, with_column
+from tsheg.transforms.tables import TEXTS, TOKENS, check_language, conform, texts_of, with_column
 
 _LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
 _SPACE = re.compile(r"\s*")
@@ -32,8 +32,7 @@ class SplitSentences(TableStage):
         language: The language's code.
         settings: The model, its threshold and the longest sentence.
         device: `auto`, `cpu` or `cuda`.
-        keep_tokens: Add the column `tokens`, which saves `SegmentWords` and `LabelRoles` a scan of the text. Drop that
-            column if you change the text.
+        keep_tokens: Add the column `tsheg_tokens`, which saves `SegmentWords` and `LabelRoles` a scan of the text.
 
     Input: any table with `doc_id` and `text`.
     Output: sentences (`SENTENCES`).
@@ -81,6 +80,7 @@ def split_sentences(
 
 def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, documents: pa.Table) -> pa.Table:
     documents = conform(documents, TEXTS, "SplitSentences")
+    check_language(documents, "language", splitter.language.code, "SplitSentences")
     texts = texts_of(documents)
     tokens = Tokens.of(texts, splitter.language)
     all_ends = splitter.ends_in(tokens, settings.threshold, settings.max_length)
@@ -95,7 +95,9 @@ def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, do
             first = start + piece.index(sentence[:1])
             rows.append((doc_id, paragraph, index, sentence, probability))
             spans.append((number, first, first + len(sentence)))
-            paragraph += bool(probability == 1 and _LINE_BREAK.search(text, first, end))
+            # A line break always ends a sentence, so no other end needs the search.
+            if probability == 1 and _LINE_BREAK.search(text, first, end):
+                paragraph += 1
             start = end
     sentences = (
         pa.table(list(map(list, zip(*rows, strict=True))), schema=SENTENCES) if rows else SENTENCES.empty_table()
@@ -103,11 +105,14 @@ def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, do
     if not keep_tokens:
         return sentences
     numbers, starts, stops = np.array(spans, np.int64).reshape(-1, 3).T
-    return with_column(sentences, TOKENS, tokens.parts(numbers, starts, stops).to_arrow())
+    columns = [tokens.parts(numbers, starts, stops).to_arrow(), sentences["text"].combine_chunks()]
+    return with_column(sentences, TOKENS, pa.StructArray.from_arrays(columns, fields=list(TOKENS.type)))
 
 
-def tokens_of(sentences: pa.Table, texts: list[str], language: Language, stage: str) -> Tokens:
-    """The tokens that `SplitSentences` kept, or else a new scan."""
-    if TOKENS.name not in sentences.column_names:
-        return Tokens.of(texts, language)
-    return Tokens.from_pieces(Pieces.from_arrow(conform(sentences, pa.schema([TOKENS]), stage)[TOKENS.name]), language)
+def tokens_of(sentences: pa.Table, texts: list[str], language: Language) -> Tokens:
+    """The tokens that `SplitSentences` kept, or a new scan if there are none or the text has changed since."""
+    if TOKENS.name in sentences.column_names and sentences[TOKENS.name].type == TOKENS.type:
+        pieces, scanned_text = sentences[TOKENS.name].flatten()
+        if scanned_text.equals(sentences["text"]):
+            return Tokens.from_pieces(Pieces.from_arrow(pieces), language)
+    return Tokens.of(texts, language)

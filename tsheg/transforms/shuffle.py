@@ -1,6 +1,5 @@
 """Shuffling rows of keys. They move as Arrow blocks, which Beam passes on far faster than single rows."""
 
-import math
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,7 +43,8 @@ def batch_sizes(checkpoints: beam.PCollection) -> beam.pvalue.AsList:
 def by_bucket(table: pa.Table, hashes: pa.ChunkedArray | np.ndarray, sizes: Sequence[int]) -> list[KeyedTable]:
     """Send rows with the same uint64 hash to the same bucket. `sizes` is from `batch_sizes`."""
     corpus_bytes = sum(sizes)
-    buckets = min(math.ceil((corpus_bytes + 1) / (_BATCHES_A_BUCKET * batch_bytes(corpus_bytes))), _MOST_BUCKETS)
+    bytes_a_bucket = _BATCHES_A_BUCKET * batch_bytes(corpus_bytes)
+    buckets = min(corpus_bytes // bytes_a_bucket + 1, _MOST_BUCKETS)
     # The low bits of a word's hash are its class, so only the high ones are even.
     high_bits = np.asarray(hashes) >> np.uint64(32)
     return _split(table, (high_bits % np.uint64(buckets)).astype(np.int32))
@@ -159,7 +159,9 @@ class _SerialiseFn(beam.DoFn):
         if not self._path:
             return content.getvalue().to_pybytes()
         with open(self._path, "ab") as file:
-            return self._path, file.tell(), file.write(content.getvalue())
+            offset = file.tell()
+            size = file.write(content.getvalue())
+        return self._path, offset, size
 
 
 @timing("shuffle")

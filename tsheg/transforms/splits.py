@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, SPLITS
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.stage import TableFunction, TableStage
@@ -34,6 +35,8 @@ class AssignSplits(TableStage):
 
 def assign_splits(table: pa.Table, validation_share: float = 0.01) -> pa.Table:
     """`AssignSplits` for one table."""
+    if not 0 <= validation_share <= 1:
+        raise UsageError(f"AssignSplits: validation_share must be from 0 to 1, not {validation_share}")
     table = conform(table, _NEEDS, "AssignSplits")
     return with_column(table, SPLIT, splits_of(table["doc_id"], validation_share))
 

@@ -1,13 +1,19 @@
 """What all stages share, and the shape of one that works on each table alone."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import fields, is_dataclass
+from inspect import isclass
+from typing import Any, Literal, get_args, get_origin
 
 import apache_beam as beam
 import pyarrow as pa
 from apache_beam.utils.shared import Shared
 
+from tsheg.errors import UsageError
+from tsheg.models.device import check_device
 from tsheg.models.folder import ModelFolder
+from tsheg.settings import Section
+from tsheg.text.languages import get_language
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.tables import as_table, order_of, with_order
 
@@ -15,14 +21,35 @@ TableFunction = Callable[[pa.Table], pa.Table]
 
 
 class Stage(beam.PTransform):
-    """Lets a PTransform be a dataclass, whose __init__ does not call Beam's."""
+    """A PTransform that is a dataclass. A wrong argument fails as the pipeline is built, and not on a worker."""
 
     def __post_init__(self) -> None:
+        # A dataclass's __init__ does not call Beam's.
         beam.PTransform.__init__(self)
+        for argument in fields(self) if is_dataclass(self) else ():
+            try:
+                _check_argument(argument.name, argument.type, getattr(self, argument.name))
+            except UsageError as error:
+                raise UsageError(f"{self.name}: {error}") from None
+
+    def check_is_first(self, before: Any) -> None:
+        if not isinstance(before, beam.pvalue.PBegin):
+            raise UsageError(f"{self.name} starts a pipeline: write `pipeline | {self.name}(...)`")
 
     @property
     def name(self) -> str:
         return type(self).__name__
+
+
+def _check_argument(name: str, declared: Any, value: Any) -> None:
+    if name == "language" and value is not None:
+        get_language(value)
+    elif name == "device":
+        check_device(value)
+    elif get_origin(declared) is Literal and value not in get_args(declared):
+        raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(get_args(declared))}")
+    elif isclass(declared) and issubclass(declared, Section | beam.PCollection) and not isinstance(value, declared):
+        raise UsageError(f"`{name}` must be a {declared.__module__}.{declared.__name__}, not {type(value).__name__}")
 
 
 class TableStage(Stage):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, SENTENCES
 from tsheg.models.duplicates import SKETCH_SIZE
+from tsheg.text.languages import LANGUAGES
 from tsheg.text.pieces import PIECES
 
 RECORDS = pa.schema(
@@ -17,10 +19,12 @@ RECORDS = pa.schema(
     + [(name, pa.string()) for name in ("unit", "reason", "detail", "duplicate_of")]
 )
 """A row for each record. One that is rejected stays in the table, with a `reason`."""
+DESCRIBING_FIELDS = ("source_id", "url", "title", "date")
 
 PARAGRAPH_KEY = pa.struct({"key": pa.uint64(), "length": pa.int64(), "may_be_boilerplate": pa.bool_()})
 KEYS = pa.schema(
     {
+        "cleaned_as": pa.string(),
         "content_key": pa.uint64(),
         "syllable_count": pa.int64(),
         "paragraph_count": pa.int64(),
@@ -41,19 +45,24 @@ TEXTS = pa.schema([DOCUMENTS.field("doc_id"), DOCUMENTS.field("text")])
 """What a stage needs of documents."""
 SENTENCE_TEXTS = pa.schema([SENTENCES.field(name) for name in ("doc_id", "index", "text")])
 """What a stage needs of sentences."""
-TOKENS = pa.field("tokens", PIECES)
-WORDS = pa.field("words", PIECES)
+TOKENS = pa.field("tsheg_tokens", pa.struct({"pieces": PIECES, "text": pa.string()}))
+"""A sentence's tokens, with the text that they were cut from, which shows whether they are still true."""
+WORDS = pa.field("words", pa.list_(pa.string()))
+COMPACT_WORDS = WORDS.with_type(PIECES)
 IS_SEGMENTED = pa.field("is_segmented", pa.bool_())
 
 _RESERVED = {*CLEANED.names, BOILERPLATE_COUNTS.name}
 _KEPT_PREFIX = "kept:"
 _ORDER = b"tsheg.order"
-_ADDED_BY = {
-    **dict.fromkeys([*KEYS.names, *RECORDS.names], "CleanDocuments"),
-    "doc_id": "SelectDocuments",
-    "index": "SplitSentences",
-    "words": "SegmentWords",
-    "text": None,
+_ADVICE_ON_COLUMNS = {
+    **{name: "; records have it from CleanDocuments until SelectDocuments" for name in CLEANED.names if name != "text"},
+    "doc_id": "; SelectDocuments adds it",
+    "index": "; SplitSentences adds it",
+    "words": "; SegmentWords adds it",
+}
+_ADVICE_ON_TYPES = {
+    **dict.fromkeys(("str", "dict"), "; ToRecords(folder) makes tables of documents from those"),
+    "DataFrame": "; pyarrow.Table.from_pandas makes one",
 }
 
 
@@ -61,8 +70,8 @@ def as_table(element: Any, stage: str) -> pa.Table:
     if isinstance(element, pa.RecordBatch):
         return pa.Table.from_batches([element])
     if not isinstance(element, pa.Table):
-        advice = "; put ToRecords(folder) before it" if isinstance(element, str | dict) else ""
-        raise UsageError(f"{stage} takes Arrow tables, and was given a {type(element).__name__}{advice}")
+        given = type(element).__name__
+        raise UsageError(f"{stage} takes Arrow tables, and was given a {given}{_ADVICE_ON_TYPES.get(given, '')}")
     return element
 
 
@@ -71,7 +80,7 @@ def conform(element: Any, schema: pa.Schema, stage: str) -> pa.Table:
     table = as_table(element, stage).replace_schema_metadata()
     for field in schema:
         if field.name not in table.column_names:
-            advice = f"; {maker} adds it" if (maker := _ADDED_BY.get(field.name)) else ""
+            advice = _ADVICE_ON_COLUMNS.get(field.name, "")
             present = ", ".join(table.column_names) or "none"
             raise UsageError(f"{stage} needs the column '{field.name}', and the table has only {present}{advice}")
         if (column := table[field.name]).type != field.type:
@@ -82,6 +91,25 @@ def conform(element: Any, schema: pa.Schema, stage: str) -> pa.Table:
                     f"{stage} needs the column '{field.name}' as {field.type}, not {column.type}"
                 ) from error
     return table
+
+
+def conform_records(element: Any, schema: pa.Schema, stage: str) -> pa.Table:
+    """`conform` for cleaned records, whose `reason` a user's own step may have set or cleared."""
+    records = conform(element, schema, stage)
+    if pc.any(is_blank := pc.equal(records["reason"], "")).as_py():
+        records = with_column(records, RECORDS.field("reason"), pc.if_else(is_blank, None, records["reason"]))
+    if records.select(["content_key"]).filter(pc.is_null(records["reason"]))["content_key"].null_count:
+        advice = "to keep what a filter rejects, change the settings of CleanDocuments"
+        raise UsageError(f"{stage}: a record has neither a 'reason' nor a 'content_key'; {advice}")
+    return records
+
+
+def check_language(table: pa.Table, column: str, language: str, stage: str) -> None:
+    """It is easy to give one stage the language and forget the next."""
+    if column in table.column_names and table[column].type == pa.string():
+        for other in pc.unique(table[column]).to_pylist():
+            if other in LANGUAGES and other != language:
+                raise UsageError(f"{stage} has the language '{language}', and the column '{column}' says '{other}'")
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:

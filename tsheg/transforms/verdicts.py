@@ -66,14 +66,15 @@ def apply_verdicts(records: pa.Table, batch: int, verdicts: pa.Table) -> pa.Tabl
     """Give the records of a batch their reasons. `verdicts` may hold those of other batches too."""
     explanations = records.select(_EXPLANATION).to_pylist()
 
-    # A copy must name a document that is kept. If its original is rejected now, it shares that fate.
+    # A copy must name a document that is kept. If its original is rejected now, it takes over that verdict.
     inherited = verdicts.filter(pc.is_in(verdicts["doc_id"], records["duplicate_of"].combine_chunks()))
     by_original = {verdict["doc_id"]: verdict for verdict in inherited.to_pylist()}
     for explanation in explanations:
         if verdict := by_original.get(explanation["duplicate_of"]):
             # A near-duplicate of a duplicate is still only a near-duplicate.
-            taken = ("duplicate_of",) if verdict["reason"] == DUPLICATE else _EXPLANATION
-            explanation.update({name: verdict[name] for name in taken})
+            if verdict["reason"] != DUPLICATE:
+                explanation["reason"], explanation["detail"] = verdict["reason"], verdict["detail"]
+            explanation["duplicate_of"] = verdict["duplicate_of"]
 
     for verdict in verdicts.filter(pc.equal(verdicts["batch"], batch)).to_pylist():
         explanations[verdict["row"]] = verdict

@@ -7,11 +7,21 @@ import pyarrow as pa
 
 from tsheg.models.folder import ModelFolder
 from tsheg.models.words.cutters import Cutter, load_cutter, word_model
-from tsheg.settings import WordSettings
+from tsheg.settings import Granularity, WordSettings
 from tsheg.text.languages import get_language
 from tsheg.transforms.sentences import tokens_of
 from tsheg.transforms.stage import TableFunction, TableStage
-from tsheg.transforms.tables import IS_SEGMENTED, RECORDS, TOKENS, WORDS, conform, texts_of, with_column, without
+from tsheg.transforms.tables import (
+    COMPACT_WORDS,
+    IS_SEGMENTED,
+    RECORDS,
+    TOKENS,
+    WORDS,
+    conform,
+    texts_of,
+    with_column,
+    without,
+)
 
 _NEEDS = pa.schema([RECORDS.field("text")])
 
@@ -24,14 +34,17 @@ class SegmentWords(TableStage):
         language: The language's code.
         settings: The model, words to keep whole, and whether the text has spaces between its words already.
         granularity: `word`, or `syllable` for Tibetan syllables.
+        compact: Hold each spelling once, in a dictionary. That is faster on the way to `MineExpressions`, but some
+            Parquet readers cannot read such a column.
 
     Input: any table with `text`, such as sentences.
-    Output: the same table with `words`, a list of strings, and `is_segmented` from the settings; without `tokens`.
+    Output: the same table with `words`, a list of strings, and `is_segmented` from the settings.
     """
 
     language: str = "bo"
     settings: WordSettings = field(default_factory=WordSettings)
-    granularity: str = "word"
+    granularity: Granularity = "word"
+    compact: bool = False
 
     def models(self) -> list[ModelFolder]:
         model = word_model(get_language(self.language), self.settings, self.granularity)
@@ -49,16 +62,21 @@ class SegmentWords(TableStage):
     def _segment(self, cut: Cutter, sentences: pa.Table) -> pa.Table:
         sentences = conform(sentences, _NEEDS, self.name)
         texts = texts_of(sentences)
-        words = cut(texts, tokens_of(sentences, texts, get_language(self.language), self.name))
+        words = cut(texts, tokens_of(sentences, texts, get_language(self.language)))
         return self._with_words(sentences, words.to_arrow())
 
     def _with_words(self, sentences: pa.Table, words: pa.Array) -> pa.Table:
-        sentences = with_column(without(sentences, TOKENS.name), WORDS, words)
+        column = COMPACT_WORDS if self.compact else WORDS
+        sentences = with_column(without(sentences, TOKENS.name), column, words.cast(column.type))
         return with_column(sentences, IS_SEGMENTED, pa.repeat(self.settings.segmented, len(sentences)))
 
 
 def segment_words(
-    sentences: pa.Table, language: str = "bo", settings: WordSettings | None = None, granularity: str = "word"
+    sentences: pa.Table,
+    language: str = "bo",
+    settings: WordSettings | None = None,
+    granularity: Granularity = "word",
+    compact: bool = False,
 ) -> pa.Table:
     """`SegmentWords` for one table."""
-    return SegmentWords(language, settings or WordSettings(), granularity).load()(sentences)
+    return SegmentWords(language, settings or WordSettings(), granularity, compact).load()(sentences)

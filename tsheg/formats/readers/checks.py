@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tsheg.errors import TshegError
-from tsheg.formats.damage import Damage
+from tsheg.formats.damage import Damage, FailedRead
 from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.markup import plain_text
 from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD, TOO_DEEP
@@ -73,4 +73,4 @@ def damage_records(stream: Stream, limit: int) -> Iterator[Record]:
 
 
 def unreadable(error: OSError, limit: int) -> Record:
-    return make_fit(file_record(Damage("unreadable", str(error))), limit)
+    return make_fit(file_record(FailedRead(str(error))), limit)

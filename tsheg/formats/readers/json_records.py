@@ -18,6 +18,7 @@ from tsheg.formats.streams import CHUNK, Stream
 from tsheg.settings import InputSettings
 
 _OPENS_ARRAY = re.compile(r'\[\s*[{"\[]')
+_OPENS_OBJECT = re.compile(r'[\s\ufeff]*\{\s*"')
 _NEXT_TOP_LEVEL = re.compile(r"\n(?=[\[{])")
 _BETWEEN_INDENTED = re.compile(r"\n\}\s{0,8}(?=\{)")
 _FIRST_LINES = 5
@@ -62,6 +63,17 @@ def read_json_lines(stream: Stream, settings: InputSettings, first_line: int = 1
         stream.cut.text = ""
         for value in values:
             yield from _records_of(itertools.repeat(number + 1), None, value, settings)
+
+
+def records_in(value: Any, settings: InputSettings) -> Iterator[Record]:
+    """The records of a value that comes from no file. A string that opens as a JSON object is a line of JSON Lines."""
+    values = [value]
+    if isinstance(value, str) and _OPENS_OBJECT.match(value):
+        values = _values_in_line(value) or [Broken(value, ValueError("it does not parse"))]
+    for each in values:
+        for record in _records_of(itertools.count(1), None, each, settings):
+            record.position = None
+            yield record
 
 
 def _values_in_line(line: str) -> list[Any]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tsheg.formats.damage import Damage
+from tsheg.formats.damage import Damage, FailedRead
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
 
@@ -32,6 +32,7 @@ class Record:
     fields_left_out: tuple[str, ...] = ()
     text_layout: str | None = None
     """On the first record of a text file: what a record is there."""
+    is_failed_read: bool = False
 
 
 Reader = Callable[[Stream, InputSettings], Iterator[Record]]
@@ -43,7 +44,9 @@ def too_large(position: int | None, limit: int, start: str = "") -> Record:
 
 
 def file_record(damage: Damage) -> Record:
-    return Record(None, damage.text, unit="file", reason=damage.reason, detail=damage.detail)
+    record = Record(None, damage.text, unit="file", reason=damage.reason, detail=damage.detail)
+    record.is_failed_read = isinstance(damage, FailedRead)
+    return record
 
 
 def printable(text: str) -> str:

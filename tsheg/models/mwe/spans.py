@@ -9,7 +9,12 @@ from tsheg.models.mwe.stream import FUSED_MARK, WordStream, spell
 
 def mark_spans(stream: WordStream, sentences: list[str], expressions: pa.Table) -> pa.Array:
     """Each sentence's spans, in characters. They do not overlap: from the left, the longest expression wins."""
-    known = dict(zip(map(tuple, expressions["words"].to_pylist()), expressions["text"].to_pylist(), strict=True))
+    # A user's own list may end its words with a tsheg, which their names in the stream lack.
+    joiner = stream.language.joiner
+    known = {
+        tuple(word.strip().removesuffix(joiner) for word in words): text.strip().removesuffix(joiner)
+        for words, text in zip(expressions["words"].to_pylist(), expressions["text"].to_pylist(), strict=True)
+    }
     openings = {words[:size] for words in known for size in range(1, len(words) + 1)}
     plain = [name.removeprefix(FUSED_MARK) for name in stream.names]
     ids, rows, starts = stream.ids.tolist(), stream.sentences.tolist(), stream.starts.tolist()
