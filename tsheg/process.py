@@ -51,7 +51,7 @@ def keep_interrupts() -> None:
 
 
 def tune_process() -> None:
-    """Call it before numpy or torch is imported."""
+    """Call it before numpy, pyarrow or torch is imported."""
     # The matrices are small: more threads only spin, and the pipeline has a worker for each core.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
@@ -62,3 +62,5 @@ def tune_process() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        # Arrow's own allocator would keep a second pool of freed memory beside numpy's.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
