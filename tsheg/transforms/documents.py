@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -71,7 +72,9 @@ def select_rejected(records: pa.Table) -> pa.Table:
     """`SelectRejected` for one table."""
     records = conform_records(records, _NEEDS, "SelectRejected")
     with_boilerplate = _paragraphs_with_counts(records, "SelectRejected")
-    rows = sorted({*with_boilerplate, *pc.indices_nonzero(pc.is_valid(records["reason"])).to_pylist()})
+    # Not Arrow's indices_nonzero, which crashes on an empty table before version 26.
+    with_reason = np.flatnonzero(pc.is_valid(records["reason"]))
+    rows = sorted({*with_boilerplate, *with_reason.tolist()})
     chosen = records.select(_NEEDS.names).take(pa.array(rows, pa.int64()))
     rejected = []
     for row, record in zip(rows, chosen.to_pylist(), strict=True):
