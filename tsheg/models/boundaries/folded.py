@@ -1,12 +1,9 @@
 """`BoundaryNetwork` for the CPU, in numpy: faster than torch at this size, and without its seconds of start-up."""
 
-import threading
-from functools import cache
-
 import numpy as np
 from numpy.typing import DTypeLike
-from threadpoolctl import ThreadpoolController
 
+from tsheg.models.blas import one_thread
 from tsheg.models.boundaries.components import component_rows
 from tsheg.models.boundaries.windows import LANDMARKS, Windows
 from tsheg.models.folder import ModelFolder
@@ -17,12 +14,6 @@ _BATCH, _BLOCK = 256, 16_384
 _GATE_ORDER = [0, 1, 3, 2]
 # A sigmoid is (tanh(x / 2) + 1) / 2, so with halved weights one tanh serves all four.
 _GATE_SCALES = [0.5, 0.5, 0.5, 1]
-_TURN = threading.Lock()
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 class _Direction:
@@ -73,8 +64,7 @@ class FoldedNetwork:
         rows = np.arange(len(windows)) if rows is None else rows
         logits = np.empty(len(rows), self._dtype)
         for start in range(0, len(rows), _BLOCK):
-            # More BLAS threads only spin on matrices so small. The limit is the process's, so callers take turns.
-            with _TURN, _thread_pools().limit(limits=1, user_api="blas"):
+            with one_thread():
                 logits[start : start + _BLOCK] = self._block_logits(windows, rows[start : start + _BLOCK])
         return logits
 
