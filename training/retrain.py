@@ -2,7 +2,8 @@
 
     python training/retrain.py DATA MODEL [--output DIR]
 
-DATA is the folder that docs/training.md describes. MODEL is a folder's name in tsheg/models/weights.
+DATA is the folder that docs/training.md describes. MODEL is a folder's name in tsheg/models/weights;
+`articles-any` has a script of its own, articles.py.
 """
 
 import argparse

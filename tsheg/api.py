@@ -7,8 +7,24 @@ from typing import TYPE_CHECKING
 from tsheg.errors import UsageError
 
 if TYPE_CHECKING:
+    from tsheg.models.articles.extract import Article
     from tsheg.models.boundaries.splitter import Splitter
     from tsheg.models.roles.labeller import Chunk
+
+
+def extract(html: str | bytes, *, keep: str | None = None, drop: str | None = None) -> "Article":
+    """Return the article of a web page in any language: its `text`, `title`, `date`, `url` and `is_listing`.
+
+    Bytes are decoded as a saved page is. `keep` and `drop` are CSS selectors, as for a host in the config file.
+    """
+    from tsheg.formats.decoding import decode
+    from tsheg.models.articles.extract import extract_article
+    from tsheg.settings import host_rules
+
+    if not isinstance(html, str | bytes):
+        raise UsageError(f"expected a page as a string or bytes, not a {type(html).__name__}")
+    rules = host_rules(keep, drop) if keep or drop else None
+    return extract_article(decode(html) if isinstance(html, bytes) else html, rules_for=lambda url: rules)
 
 
 def normalise(text: str, language: str = "bo") -> str:

@@ -1,10 +1,11 @@
 """Everything that decides a corpus's rows. A config file is these sections in TOML."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from tsheg.errors import UsageError
 
@@ -17,11 +18,48 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+SomeSection = TypeVar("SomeSection", bound=Section)
+
+
 class InputSettings(Section):
     text_field: str | None = None
     keep_fields: tuple[str, ...] = ()
     text_record: Literal["file", "block", "line"] | None = None
     max_record_bytes: Count = 16 * 2**20
+
+
+class HostRules(Section):
+    """CSS selectors for the pages of one site."""
+
+    keep: str | None = None
+    drop: str | None = None
+
+    @field_validator("keep", "drop", mode="before")
+    @classmethod
+    def _as_one_selector(cls, selectors: Any) -> Any:
+        is_list = isinstance(selectors, list | tuple) and all(isinstance(each, str) for each in selectors)
+        return (", ".join(selectors) or None) if is_list else selectors
+
+    @field_validator("keep", "drop")
+    @classmethod
+    def _check_selector(cls, selector: str | None) -> str | None:
+        from turbohtml import Element
+
+        if selector is not None:
+            Element("p").matches(selector)
+        return selector
+
+
+class HtmlSettings(Section):
+    hosts: dict[str, HostRules] = {}
+
+    @field_validator("hosts")
+    @classmethod
+    def _check_hosts(cls, hosts: dict[str, HostRules]) -> dict[str, HostRules]:
+        for host in hosts:
+            if not re.fullmatch(r"[\w-]+(\.[\w-]+)*", host):
+                raise ValueError(f"{host!r} is not a host's name, such as news.example.org; it covers its subdomains")
+        return {host.lower(): rules for host, rules in hosts.items()}
 
 
 class FilterSettings(Section):
@@ -99,6 +137,7 @@ class Settings(Section):
     language: str = "bo"
     validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.01
     input: InputSettings = InputSettings()
+    html: HtmlSettings = HtmlSettings()
     filters: FilterSettings = FilterSettings()
     duplicates: DuplicateSettings = DuplicateSettings()
     boilerplate: BoilerplateSettings = BoilerplateSettings()
@@ -114,18 +153,24 @@ def load_settings(config: str | None, overrides: dict[str, Any]) -> Settings:
         values = tomllib.loads(Path(config).read_text("utf-8-sig")) if config else {}
     except (OSError, ValueError) as error:
         raise UsageError(f"{config}: not a readable TOML file ({error})") from error
-    values = _validate(values, f"{config}: ").model_dump()
+    values = _validate(Settings, values, f"{config}: ").model_dump()
     for name, value in overrides.items():
         if value is not None:
             section, _, key = name.rpartition(".")
             (values[section] if section else values)[key] = value
-    return _validate(values, "")
+    return _validate(Settings, values, "")
 
 
-def _validate(values: dict[str, Any], prefix: str) -> Settings:
+def host_rules(keep: str | None, drop: str | None) -> HostRules:
+    return _validate(HostRules, {"keep": keep, "drop": drop}, "")
+
+
+def _validate(section: type[SomeSection], values: dict[str, Any], prefix: str) -> SomeSection:
     try:
-        return Settings.model_validate(values)
+        return section.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-        message = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+        message = (
+            "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+        )
         raise UsageError(f"{prefix}{'.'.join(map(str, problem['loc']))}: {message}") from error

@@ -12,9 +12,9 @@ import zstandard
 from support import page, read, story
 
 from tsheg.errors import TshegError
-from tsheg.formats.html import extract_article
 from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.readers import read_records
+from tsheg.models.articles.extract import extract_article
 from tsheg.settings import InputSettings
 
 ROWS = [{"id": str(n), "url": f"https://a.example/{n}", "title": 'ཀ; "ཁ", ག', "text": story(n)} for n in range(3)]

@@ -6,7 +6,7 @@ import pytest
 import zstandard
 from support import faults, kept, page, read, story
 
-from tsheg.formats.html import extract_article
+from tsheg.models.articles.extract import extract_article
 
 PAGES = [page(story(seed)) for seed in range(5)]
 BODY = PAGES[0].encode()

@@ -86,10 +86,10 @@ def test_the_real_articles_give_the_same_sentences_in_every_form(data, tmp_path)
     assert_round_trip(tmp_path / "0", tmp_path)
 
 
-def test_the_shared_warc_and_gzip_cases(data, tmp_path):
+def test_the_shared_cases_of_input(data, tmp_path):
     cases = map(json.loads, (data.parent / "cases.jsonl").read_text().splitlines())
-    cases = [case for case in cases if case.get("file_name", "").endswith((".warc", ".gz", ".jsonl"))]
-    assert len(cases) >= 8
+    cases = [case for case in cases if case.get("file_name", "").endswith((".warc", ".gz", ".jsonl", ".html"))]
+    assert len(cases) >= 22
     for number, case in enumerate(cases):
         path = tmp_path / f"{number}-{case['file_name']}"
         path.write_bytes(case["content"].encode() if "content" in case else base64.b64decode(case["content_base64"]))

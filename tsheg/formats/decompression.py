@@ -4,13 +4,14 @@ import bz2
 import lzma
 import re
 import sys
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+
+from zlib_ng import zlib_ng as zlib
 
 from tsheg.formats.damage import Damage
 from tsheg.formats.streams import Piece, Stream

@@ -6,26 +6,10 @@ from collections.abc import Iterator
 from html.entities import html5
 from typing import NamedTuple
 
+from tsheg.formats.html.tags import BLOCKS, BREAKS, CELLS, INLINE, PARAGRAPHS, UNSEEN
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-# As in a browser, a line feed inside these is only a space.
-_PARAGRAPHS = _names("p li dt dd h1 h2 h3 h4 h5 h6 caption figcaption summary legend tr")
-_BLOCKS = _PARAGRAPHS | _names(
-    "address article aside blockquote center details dialog div dl fieldset figure footer form header hgroup main menu "
-    "nav ol pre section table tbody tfoot thead ul title"
-)
-_BREAKS = _names("br hr")
-_CELLS = _names("td th")
-_UNSEEN = _names("script style template svg xml noscript iframe object")
-_INLINE = _names(
-    "a abbr acronym area audio b base bdi bdo big blink body button canvas cite code col colgroup data del dfn em "
-    "embed font head html i img input ins kbd label link map mark marquee meta nobr option param picture q rp rt ruby "
-    "s samp select small source span strike strong sub sup textarea time track tt u var video wbr"
-)
-_KNOWN = _BLOCKS | _BREAKS | _CELLS | _UNSEEN | _INLINE
+# The rarest tags are also words that a text may have in brackets.
+_KNOWN = (BLOCKS | BREAKS | CELLS | UNSEEN | INLINE) - {"dir", "listing", "search"}
 
 _BRACKETED = re.compile(
     r"""<(?:!--|[!?][A-Za-z\[][^<>]*+>"""
@@ -43,7 +27,7 @@ _STARTS_AS_MARKUP = re.compile(r"[\s\ufeff]*<[!?A-Za-z]")
 
 _ENTITY = re.compile(r"&(?:(\w{2,32};|nbsp(?![\w=]))|#\d{1,7};|#[xX][\da-fA-F]{1,6};)", re.ASCII)
 _LINE_FEED = re.compile(r"[\r\n]+")
-_LINE_FEED_AFTER_TSHEG = re.compile(r"(?<=[་༌])[\r\n]\s*")
+LINE_FEED_AFTER_TSHEG = re.compile(r"(?<=[་༌])[\r\n]\s*")
 _LINE_FEED_IN_SENTENCE = re.compile(r"(?<![\r\n.!?:\"”’)།༎༔ཀགཤ\u0e01-\u0e5b])(?<![.!?།] )[\r\n]+")
 # Not as in C:\news, \nu, or a sentence about \n itself.
 _ESCAPED_BREAK = re.compile(r"(?<!\\)(?<!\b[A-Z]:)\\n(?![a-z\s\"'`])|[.!?\u0f0b-\u0fbc\u0e01-\u0e5b]\\n")
@@ -87,7 +71,7 @@ def without_tags(markup: str) -> str:
     for token in _tokens(markup, closed):
         if isinstance(token, str):
             pieces.append(unescape(_with_line_feeds_of(open_blocks[-1], token) if open_blocks else token))
-        elif token.name in _BLOCKS:
+        elif token.name in BLOCKS:
             pieces.append("\n")
             if token.is_closing:
                 # Whatever was left open inside it ends too.
@@ -96,16 +80,16 @@ def without_tags(markup: str) -> str:
             elif token.name in closed:
                 open_blocks.append(token.name)
         else:
-            pieces.append("\n" if token.name in _BREAKS else " " if token.name in _CELLS else "")
+            pieces.append("\n" if token.name in BREAKS else " " if token.name in CELLS else "")
     return "".join(pieces)
 
 
 def _with_line_feeds_of(block: str, text: str) -> str:
-    """In a <div>, a line feed after a sentence may be all that parts two paragraphs."""
+    """In a <div>, a line feed after a sentence may be all that parts two paragraphs. In a <p> it is a space."""
     if block == "pre":
         return text
-    text = _LINE_FEED_AFTER_TSHEG.sub("", text)
-    return (_LINE_FEED if block in _PARAGRAPHS else _LINE_FEED_IN_SENTENCE).sub(" ", text)
+    text = LINE_FEED_AFTER_TSHEG.sub("", text)
+    return (_LINE_FEED if block in PARAGRAPHS else _LINE_FEED_IN_SENTENCE).sub(" ", text)
 
 
 def _tokens(markup: str, closed: set[str]) -> Iterator[str | _Tag]:
@@ -117,7 +101,7 @@ def _tokens(markup: str, closed: set[str]) -> Iterator[str | _Tag]:
         if name and not _is_tag(found, closed):
             continue
         yield markup[done : found.start()]
-        is_unseen = name in _UNSEEN and not found["slash"] and not found["rest"].endswith("/")
+        is_unseen = name in UNSEEN and not found["slash"] and not found["rest"].endswith("/")
         ending = "-->" if found[0] == "<!--" else rf"</{name}\s*>" if is_unseen else None
         if ending and ending not in endless:
             if end := re.compile(ending, re.IGNORECASE).search(markup, at):

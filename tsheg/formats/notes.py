@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.listing import shown_name
 from tsheg.formats.readers.record import Record
+from tsheg.formats.urls import host_of
 
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
 MOST_FIELD_NAMES, _LONGEST_NAME = 200, 80
@@ -24,13 +24,6 @@ _SAMPLE_SIZE = 3
 Notes = dict[str, Any]
 """Any of `counts`, `tallies`, `samples`, `inputs` and staged `files`, with the `order` of their batch in the input."""
 _COUNTS_IN_ORDER = ("records", "documents", "characters", "sentences", "roles", "mwes")
-
-
-def _site(url: str | None) -> str:
-    try:
-        return urlsplit(url or "").hostname or ""
-    except ValueError:
-        return ""
 
 
 def _smallest(kind: str, samples: list[list]) -> list[list]:
@@ -73,7 +66,7 @@ def _document_notes(documents: pa.Table) -> Notes:
         "counts": {"documents": len(documents), "characters": characters},
         "tallies": {
             "sources": Counter(documents["source"].to_pylist()),
-            "sites": Counter(filter(None, map(_site, documents["url"].to_pylist()))),
+            "sites": Counter(filter(None, map(host_of, documents["url"].to_pylist()))),
         },
     }
 

@@ -1,6 +1,7 @@
 """Keeping credentials out of rows, manifests and messages."""
 
 import re
+from urllib.parse import urlsplit
 
 # Tibetan, Thai and Chinese follow a URL without a space, so they end it.
 _UNSPACED = "\u0e00-\U0010ffff"
@@ -65,3 +66,10 @@ def redact_secrets(text: str) -> str:
 def redact_record(text: str) -> str:
     """For a record that is listed as it was written: also empty its fields such as `"password": "..."`."""
     return _SECRET_FIELD.sub(r"\1", redact_secrets(text))
+
+
+def host_of(url: str | None) -> str:
+    try:
+        return urlsplit(url or "").hostname or ""
+    except ValueError:
+        return ""

@@ -114,11 +114,11 @@ class Job:
             sentences, reading_notes = pipeline | ReadSentences(self.inputs[0], folder, with_notes=True)
         else:
             records, reading_notes = pipeline | ReadRecords(
-                self.inputs, folder, settings.input, exclude=self.output, workers=self.workers, with_notes=True
+                self.inputs, folder, settings.input, self.output, self.workers, with_notes=True, language=language
             )
             records = (
                 records
-                | Resumable(CleanDocuments(language, settings.filters), folder)
+                | Resumable(CleanDocuments(language, settings.filters, settings.html), folder)
                 | Deduplicate(language, settings.duplicates)
                 | FindBoilerplate(settings.boilerplate, settings.filters)
             )

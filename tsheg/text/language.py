@@ -68,3 +68,5 @@ class Language:
     """The `WordClass` of each closed-class word. A hyphen marks a particle fused into the word before."""
     seams: Callable[[np.ndarray], np.ndarray] = _no_seams
     """Offsets into a text's code points where it can be cut without changing its tokens. They only save time."""
+    unicode_block: range | None = None
+    """The code points of its script. None for Latin, which the markup of every page is written in."""

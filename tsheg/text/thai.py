@@ -109,6 +109,7 @@ THAI = Language(
     code="th",
     name="Thai",
     script="Thai",
+    unicode_block=range(0x0E00, 0x0E80),
     tokenise=tokenise,
     describe=describe,
     traits=lambda _, key: [f"class {WORD_CLASSES.get(key, 0)}"],

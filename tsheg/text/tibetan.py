@@ -128,6 +128,7 @@ TIBETAN = Language(
     code="bo",
     name="Tibetan",
     script="Tibetan",
+    unicode_block=range(0x0F00, 0x1000),
     tokenise=tokenise,
     describe=describe,
     traits=lambda spelling, key: [],

@@ -6,10 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from tsheg.formats.html import extract_article
+from tsheg.formats.html.hosts import rules_for
+from tsheg.formats.html.script import script_rejection
 from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.urls import redact_secrets
-from tsheg.settings import FilterSettings
+from tsheg.models.articles.extract import extract_article
+from tsheg.models.articles.scorer import shipped_model
+from tsheg.models.folder import ModelFolder
+from tsheg.settings import FilterSettings, HtmlSettings
 from tsheg.text.filters import first_rejection, measure
 from tsheg.text.language import Language
 from tsheg.text.languages import get_language
@@ -28,6 +32,7 @@ class CleanDocuments(TableStage):
     Args:
         language: The language's code.
         settings: The filters' limits.
+        html: CSS selectors for the pages of particular hosts.
 
     Input: records (`RECORDS`), or any table with `text`. Its `source`, `source_id`, `url`, `title` and `date` are used
         if it has them, and its other columns are kept.
@@ -36,12 +41,18 @@ class CleanDocuments(TableStage):
 
     language: str = "bo"
     settings: FilterSettings = field(default_factory=FilterSettings)
+    html: HtmlSettings = field(default_factory=HtmlSettings)
+
+    def models(self) -> list[ModelFolder]:
+        return [shipped_model()]
 
     def load(self) -> TableFunction:
-        return partial(clean_documents, language=self.language, settings=self.settings)
+        return partial(clean_documents, language=self.language, settings=self.settings, html=self.html)
 
 
-def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSettings | None = None) -> pa.Table:
+def clean_documents(
+    table: pa.Table, language: str = "bo", settings: FilterSettings | None = None, html: HtmlSettings | None = None
+) -> pa.Table:
     """`CleanDocuments` for one table."""
     script, settings = get_language(language), settings or FilterSettings()
     records = as_records(table, "CleanDocuments")
@@ -52,7 +63,7 @@ def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSetti
             row[OWN_VALUES] = [] if row["position"] else list(values.values())
     for row in rows:
         if row["is_html"] and not row["reason"]:
-            _take_article(row)
+            _take_article(row, script, html)
         if not row["reason"]:
             _normalise(row, script)
 
@@ -78,16 +89,24 @@ def clean_documents(table: pa.Table, language: str = "bo", settings: FilterSetti
     return cleaned
 
 
-def _take_article(row: dict) -> None:
+def _take_article(row: dict, language: Language, settings: HtmlSettings | None) -> None:
+    page = row["text"]
+    if rejection := script_rejection(page, language):
+        row["text"], row["is_html"] = "", False
+        row["reason"], row["detail"] = rejection
+        return
     try:
-        article = extract_article(row["text"])
-    except Exception as error:  # the parsers raise anything from AssertionError to RecursionError
+        article = extract_article(page, row["url"], partial(rules_for, settings, row["source"]))
+    except Exception as error:  # whatever one page does to the parser must not stop the run
         row["reason"], row["detail"] = "invalid_html", f"{type(error).__name__}: {error}"[:200]
-        row["text"] = redact_secrets(row["text"])
+        row["text"] = redact_secrets(page)
         return
     row["text"], row["is_html"] = article.text, False
     row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
     row["url"] = row["url"] or (article.url and redact_secrets(article.url[:LONGEST_FIELD]))
+    if article.is_listing:
+        _normalise(row, language)
+        row["reason"], row["detail"] = "listing", "a front page, an index or a list of other pages"
 
 
 def _normalise(row: dict, language: Language) -> None:

@@ -15,6 +15,8 @@ from tsheg.formats.readers import read_records
 from tsheg.formats.readers.ranges import read_range
 from tsheg.formats.readers.record import Record
 from tsheg.settings import InputSettings
+from tsheg.text.language import Language
+from tsheg.text.languages import get_language
 from tsheg.transforms.checkpoints import set_work_folder, tables_folder
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.read_plan import ReadTask, divide, group_files
@@ -40,6 +42,7 @@ class ReadRecords(Stage):
         exclude: A folder among the inputs that is not read. By default that of the checkpoints.
         workers: How many will run the pipeline, so that they can share a large file that cannot be cut into ranges.
         with_notes: Also give a second PCollection, of the counts and file names that a manifest lists.
+        language: If it is given, a page without its script is rejected at once, and not only by `CleanDocuments`.
 
     Output: records (`RECORDS`, and a column for each kept field), a few MB to a table.
     """
@@ -50,6 +53,7 @@ class ReadRecords(Stage):
     exclude: str | None = None
     workers: int = 1
     with_notes: bool = False
+    language: str | None = None
 
     def expand(self, begin: beam.pvalue.PBegin) -> Any:
         if isinstance(self.inputs, str):
@@ -64,7 +68,7 @@ class ReadRecords(Stage):
             | "SpreadFiles" >> Spread()
             | "Divide" >> beam.FlatMap(_divide, self.settings, self.workers)
             | "SpreadRanges" >> Spread()
-            | "Read" >> beam.FlatMap(_read, self.settings).with_outputs("notes", main="records")
+            | "Read" >> beam.FlatMap(_read, self.settings, self.language).with_outputs("notes", main="records")
         )
         return (records, notes) if self.with_notes else records
 
@@ -79,10 +83,10 @@ def _divide(task: ReadTask, settings: InputSettings, workers: int) -> list[tuple
     return [(f"{task.number}.{number}", each) for number, each in enumerate(tasks)]
 
 
-def _read(task: ReadTask, settings: InputSettings) -> Iterator[Any]:
+def _read(task: ReadTask, settings: InputSettings, language: str | None) -> Iterator[Any]:
     # The stages that take each table are timed too, so their time is not counted here.
     with timing("ReadRecords"):
-        for number, batch in enumerate(_batches(task, settings)):
+        for number, batch in enumerate(_batches(task, settings, get_language(language) if language else None)):
             if number % task.readers != task.turn:
                 continue
             order = (task.number, task.range_number, number)
@@ -96,12 +100,12 @@ def _read(task: ReadTask, settings: InputSettings) -> Iterator[Any]:
             yield table
 
 
-def _batches(task: ReadTask, settings: InputSettings) -> Iterator[Batch]:
+def _batches(task: ReadTask, settings: InputSettings, language: Language | None) -> Iterator[Batch]:
     batch: Batch = []
     size = 0
     for file in task.files:
         source = file.source
-        for record in _records(task, file, settings):
+        for record in _records(task, file, settings, language):
             if size >= task.batch_bytes or len(batch) == _MOST_RECORDS:
                 yield batch
                 batch, size = [], 0
@@ -110,13 +114,13 @@ def _batches(task: ReadTask, settings: InputSettings) -> Iterator[Batch]:
     yield batch
 
 
-def _records(task: ReadTask, file: InputFile, settings: InputSettings) -> Iterator[Record]:
+def _records(task: ReadTask, file: InputFile, settings: InputSettings, language: Language | None) -> Iterator[Record]:
     is_shared = task.readers > 1
     if task.file_range:
         records = read_range(file, settings, task.file_range)
     else:
         # Readers that take turns must all see the same records, even if a crawler is still adding to the file.
-        records = read_records(file, settings, end=file.size if is_shared else None)
+        records = read_records(file, settings, file.size if is_shared else None, language)
     for record in records:
         # The others may not meet this failure, and would not know that this reader's later turns are lost.
         if is_shared and record.is_failed_read:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.damage import Damage
+from tsheg.formats.html.script import script_rejection
 from tsheg.formats.limits import BYTES_OF_A_ROW, DEEPEST_ARCHIVE, Expansion
 from tsheg.formats.listing import InputFile, is_housekeeping
 from tsheg.formats.opening import open_input, unpacked
@@ -14,15 +15,19 @@ from tsheg.formats.readers.kinds import kind_of
 from tsheg.formats.readers.record import Record
 from tsheg.formats.streams import Stream
 from tsheg.settings import InputSettings
+from tsheg.text.language import Language
 
 
-def read_records(file: InputFile, settings: InputSettings, end: int | None = None) -> Iterator[Record]:
+def read_records(
+    file: InputFile, settings: InputSettings, end: int | None = None, language: Language | None = None
+) -> Iterator[Record]:
+    """With a `language`, a page without its script is rejected as it is read."""
     if file.is_hidden:
         yield _hidden()
         return
     try:
         with open_input(file.path, end) as stream:
-            yield from _read_stream(stream, settings, depth=0)
+            yield from _read_stream(stream, settings, language, depth=0)
     except OSError as error:
         yield unreadable(error, settings.max_record_bytes)
 
@@ -31,7 +36,7 @@ def _hidden() -> Record:
     return Record(None, unit="file", reason=HIDDEN_FILE, detail="hidden or special, or a built corpus")
 
 
-def _read_stream(stream: Stream, settings: InputSettings, depth: int) -> Iterator[Record]:
+def _read_stream(stream: Stream, settings: InputSettings, language: Language | None, depth: int) -> Iterator[Record]:
     """The records of a file that lies inside `depth` archives, and then a record for each damage."""
     with noting_damage(stream):
         kind = kind_of(stream, settings)
@@ -43,30 +48,38 @@ def _read_stream(stream: Stream, settings: InputSettings, depth: int) -> Iterato
         if isinstance(kind, str):
             if depth == DEEPEST_ARCHIVE:
                 raise Damage(TOO_DEEP, f"an archive inside {DEEPEST_ARCHIVE} others")
-            yield from _read_members((zip_members if kind == "zip" else tar_members)(stream), stream, settings, depth)
+            members = (zip_members if kind == "zip" else tar_members)(stream)
+            yield from _read_members(members, stream, settings, language, depth)
         else:
-            yield from _checked(kind(stream, settings), stream.expansion, settings.max_record_bytes)
+            yield from _checked(kind(stream, settings), stream.expansion, settings.max_record_bytes, language)
     yield from damage_records(stream, settings.max_record_bytes)
 
 
-def _read_members(members: Iterator[Member], archive: Stream, settings: InputSettings, depth: int) -> Iterator[Record]:
+def _read_members(
+    members: Iterator[Member], archive: Stream, settings: InputSettings, language: Language | None, depth: int
+) -> Iterator[Record]:
     for name, pieces in members:
         path = name.replace("\\", "/").removeprefix("./").lstrip("/")
         if pieces is None or is_housekeeping(path):
             records = iter([_hidden()])
         else:
-            records = _read_stream(unpacked(Stream(pieces, path, archive.expansion)), settings, depth + 1)
+            records = _read_stream(unpacked(Stream(pieces, path, archive.expansion)), settings, language, depth + 1)
         for record in records:
             record.member = f"/{path}{record.member}"
             yield record
 
 
-def _checked(records: Iterator[Record], expansion: Expansion, limit: int) -> Iterator[Record]:
+def _checked(
+    records: Iterator[Record], expansion: Expansion, limit: int, language: Language | None
+) -> Iterator[Record]:
     """A file in which no record could be read is itself at fault."""
     first_unread: Record | None = None
     any_read = False
     for record in records:
         expansion.add(BYTES_OF_A_ROW)
+        if language and record.is_html and not record.reason and (rejection := script_rejection(record.text, language)):
+            record.text, record.is_html = "", False
+            record.reason, record.detail = rejection
         make_fit(record, limit)
         if record.reason in UNREAD:
             first_unread = first_unread or record

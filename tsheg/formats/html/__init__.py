@@ -1,0 +1,1 @@
+"""Web pages: their blocks of text, and what they say of themselves."""

@@ -1,0 +1,146 @@
+"""A page's layout as arrays: its blocks, and the boxes that hold several of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tsheg.formats.html.blocks import Layout
+from tsheg.models.articles.hints import HINTS, hints_of
+
+LONGEST_TITLE = 400
+
+
+class Boxes(NamedTuple):
+    """Each distinct run of blocks that some element holds. Box 0 is the page, and a box comes before those in it."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    parents: np.ndarray
+    """The page is its own parent."""
+    of_block: np.ndarray
+    """The smallest box around each block."""
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Of a value for each block, over each box."""
+        total_before = np.concatenate([[0], np.cumsum(values)])
+        return total_before[self.ends] - total_before[self.starts]
+
+
+class HintedRuns(NamedTuple):
+    """An entry for each hint of each element that holds several blocks."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    hints: np.ndarray
+
+
+@dataclass(frozen=True)
+class Outline:
+    lengths: np.ndarray
+    link_lengths: np.ndarray
+    images: np.ndarray
+    tags: np.ndarray
+    paths: np.ndarray
+    """Blocks with the same `Block.path` have the same small number here."""
+    copies: np.ndarray
+    """How many blocks have this block's text."""
+    is_later_copy: np.ndarray
+    title_shares: np.ndarray
+    """How much of a declared title each block makes up, if it is part of one."""
+    own_hints: np.ndarray
+    """For each block and hint, the share of the block that lies in an element with that hint and no other block."""
+    hinted_runs: HintedRuns
+    boxes: Boxes
+
+    @classmethod
+    def of(cls, layout: Layout, titles: Sequence[str]) -> "Outline":
+        """The layout must have a block."""
+        markup_texts, block_ends, link_ends, images, tags, paths = zip(*layout.blocks, strict=True)
+        edges = np.array([0, *block_ends])
+        lengths, link_lengths = np.diff(edges), np.diff([0, *link_ends])
+        texts = [text.strip() for text in markup_texts]
+        first_with_text: dict[str, int] = {}
+        originals = np.array([first_with_text.setdefault(text, number) for number, text in enumerate(texts)])
+
+        elements, starts, ends = zip(*layout.elements, strict=True) if layout.elements else ((), (), ())
+        start_at, end_at = np.array(starts, int), np.array(ends, int)
+        # An inline element may begin or end inside a block.
+        first_blocks = np.searchsorted(edges, start_at, "right") - 1
+        end_blocks = np.searchsorted(edges, end_at)
+        holds_several = end_blocks - first_blocks > 1
+
+        # Half of a page's elements are parts of a menu's items, whose names add nothing to their being links.
+        by_name = holds_several | (link_lengths < lengths)[first_blocks]
+        hinted, hints = _set_bits(hints_of(elements, by_name.tolist()))
+        is_run = holds_several[hinted]
+        own, runs = hinted[~is_run], hinted[is_run]
+        own_shares = (end_at[own] - start_at[own]) / lengths[first_blocks[own]]
+        cells = first_blocks[own] * len(HINTS) + hints[~is_run]
+        own_hints = np.bincount(cells, own_shares, len(texts) * len(HINTS)).reshape(len(texts), len(HINTS))
+        return cls(
+            lengths=lengths,
+            link_lengths=link_lengths,
+            images=np.array(images),
+            tags=np.array(tags),
+            paths=np.unique(paths, return_inverse=True)[1],
+            copies=np.bincount(originals)[originals],
+            is_later_copy=originals < np.arange(len(texts)),
+            title_shares=_title_shares(texts, titles),
+            own_hints=np.minimum(own_hints, 1),
+            hinted_runs=HintedRuns(first_blocks[runs], end_blocks[runs], hints[is_run]),
+            boxes=_boxes(first_blocks[holds_several], end_blocks[holds_several], len(texts)),
+        )
+
+    @cached_property
+    def unlinked_lengths(self) -> np.ndarray:
+        return self.lengths - self.link_lengths
+
+    @cached_property
+    def link_shares(self) -> np.ndarray:
+        return self.link_lengths / self.lengths
+
+    @cached_property
+    def is_link(self) -> np.ndarray:
+        return self.link_shares > 0.8
+
+    @cached_property
+    def heading(self) -> int | None:
+        """The block that shows the page's title. A link with the same words is a breadcrumb or the site's logo."""
+        looks_like_title = np.maximum(self.own("subheading"), self.own("title"))
+        scores = self.title_shares * (2 + looks_like_title) + 0.9 * self.own("top heading") - 0.6 * self.link_shares
+        best = int(np.argmax(scores))
+        return best if scores[best] > 0.6 else None
+
+    def own(self, hint: str) -> np.ndarray:
+        return self.own_hints[:, HINTS.index(hint)]
+
+
+def _set_bits(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each bit that is set: which mask has it, and which bit it is."""
+    return np.divmod(np.flatnonzero(np.unpackbits(masks.view(np.uint8), bitorder="little").view(bool)), 64)
+
+
+def _title_shares(texts: list[str], titles: Sequence[str]) -> np.ndarray:
+    shares = np.zeros(len(texts))
+    all_titles = "\n".join(titles)
+    for number, text in enumerate(texts):
+        # Comparing the first word is much cheaper than tidying the block.
+        if len(text) < LONGEST_TITLE and text[:4].rstrip() in all_titles:
+            line = " ".join(text.split())
+            shares[number] = max((len(line) / len(title) for title in titles if line in title), default=0)
+    return shares
+
+
+def _boxes(starts: np.ndarray, ends: np.ndarray, block_count: int) -> Boxes:
+    runs = {(0, block_count), *zip(starts.tolist(), ends.tolist(), strict=True)}
+    outer_first = sorted(runs, key=lambda run: (run[0], -run[1]))
+    of_block = np.zeros(block_count, int)
+    parents = np.zeros(len(runs), int)
+    for box, (start, end) in enumerate(outer_first):
+        parents[box] = of_block[start]
+        of_block[start:end] = box
+    box_starts, box_ends = np.array(outer_first).T
+    return Boxes(box_starts, box_ends, parents, of_block)
