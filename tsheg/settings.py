@@ -53,6 +53,9 @@ class HostRules(Section):
 class HtmlSettings(Section):
     hosts: dict[str, HostRules] = {}
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.hosts.items()))
+
     @field_validator("hosts")
     @classmethod
     def _check_hosts(cls, hosts: dict[str, HostRules]) -> dict[str, HostRules]:
@@ -173,4 +176,6 @@ def _validate(section: type[SomeSection], values: dict[str, Any], prefix: str) -
         message = (
             "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
         )
+        if problem["type"] == "extra_forbidden" and problem["loc"][:2] == ("html", "hosts"):
+            message += '; a host has `keep` and `drop`, and its name is in quotes: [html.hosts."news.example.org"]'
         raise UsageError(f"{prefix}{'.'.join(map(str, problem['loc']))}: {message}") from error

@@ -1,6 +1,5 @@
 """One run of `build` or `mine`: what it reads, what it writes, and its stages in order."""
 
-import json
 import operator
 import uuid
 from collections.abc import Sequence
@@ -17,7 +16,18 @@ from tsheg.formats.listing import InputFile, list_inputs, sentence_files
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.device import check_device
-from tsheg.models.folder import BOUNDARIES, MWES, POS, ROLES, SHIPPED_PREFIX, WORDS, ModelFolder, is_available
+from tsheg.models.folder import (
+    ANY_LANGUAGE,
+    ARTICLES,
+    BOUNDARIES,
+    MWES,
+    POS,
+    ROLES,
+    SHIPPED_PREFIX,
+    WORDS,
+    ModelFolder,
+    is_available,
+)
 from tsheg.pipelines.examples import QuoteExpressions
 from tsheg.pipelines.write import WriteTables
 from tsheg.settings import Settings, load_settings
@@ -99,10 +109,12 @@ class Job:
         models = {
             task: ModelFolder.load(task, self.settings.language, path) for task, path in self.model_paths().items()
         }
+        if not self.from_corpus:
+            models[ARTICLES] = ModelFolder.load(ARTICLES, ANY_LANGUAGE)
         return {
             "tsheg_version": tsheg.__version__,
             "command": self.command,
-            "settings": json.loads(redact(self.settings.model_dump_json())),
+            "settings": _redacted(self.settings.model_dump(mode="json")),
             "models": {task: {"digest": model.digest, **vars(model.provenance)} for task, model in models.items()},
         }
 
@@ -145,6 +157,12 @@ class Job:
         for name, rows in tables.items():
             notes.append(rows | WriteTables(name, folder if name in self.tables else None, settings.validation_share))
         return notes | "Notes" >> beam.Flatten()
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _redacted(each) for name, each in value.items()}
+    return redact(value) if isinstance(value, str) else value
 
 
 def plan_job(

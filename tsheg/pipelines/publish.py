@@ -14,6 +14,7 @@ from tsheg.formats.notes import MOST_FIELD_NAMES, Notes, Summary
 from tsheg.formats.report import render_card, render_report
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
+from tsheg.models.folder import ARTICLES
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
 from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign_files
@@ -45,6 +46,7 @@ def _changed(manifest: dict[str, Any], job: Job) -> list[str]:
     # A finished build stays finished after an upgrade. Only --overwrite asks for this version's rows.
     if not job.overwrite:
         del asked["tsheg_version"]
+        asked["models"].pop(ARTICLES, None)
     # A setting that is newer than the corpus counts as left at its default.
     built = _flat({"settings": Settings().model_dump(mode="json")}) | _flat({key: manifest.get(key) for key in asked})
     return [name for name, value in _flat(asked).items() if built.get(name) != value]
@@ -78,7 +80,9 @@ def _flat(values: dict[str, Any]) -> dict[str, Any]:
     """Nested keys as dotted names."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
-        inner = {f"{key}.{name}": each for name, each in _flat(value).items()} if isinstance(value, dict) else None
+        # The hosts are one value, so that leaving one out is a change too.
+        is_section = isinstance(value, dict) and key != "hosts"
+        inner = {f"{key}.{name}": each for name, each in _flat(value).items()} if is_section else None
         flat |= inner or {key: value}
     return flat
 
