@@ -5,15 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 
 import numpy as np
 
 import tsheg
 from tsheg.formats.html.blocks import Layout, cut_into_blocks
-from tsheg.formats.html.facts import declared_titles, declared_url
-from tsheg.formats.html.tree import parse, visible_body
+from tsheg.formats.html.facts import Titles, declared_url
+from tsheg.formats.html.parsing import parse
+from tsheg.formats.html.styles import visible_body
 from tsheg.formats.lines import json_rows
 from tsheg.models.articles.listing import Signs, declared_signs
 from tsheg.models.articles.outline import Outline
@@ -55,7 +56,7 @@ def examples_of(page: dict, random: np.random.Generator, variants: int) -> Itera
     is_listing = page["kind"] == "listing"
     for variant in range(1 + variants):
         document = parse(_with_older_markup(page["html"], random) if variant else page["html"])
-        titles, declared = declared_titles(document), declared_signs(document, declared_url(document))
+        titles, declared = Titles.of(document).all, declared_signs(document, declared_url(document))
         if variant and random.random() < 0.5:
             declared = dict.fromkeys(declared, 0)
         layout = cut_into_blocks(visible_body(document))
@@ -134,6 +135,6 @@ def _with_blocks(layout: Layout, is_kept: np.ndarray, scale: float) -> Layout:
         layout.blocks[number]._replace(end=edges[number + 1], link_end=link_ends[number])
         for number in np.flatnonzero(is_kept)
     ]
-    spans = np.interp([(start, end) for _, start, end in layout.elements], old_edges, edges).astype(int).tolist()
-    moved = zip(layout.elements, spans, strict=True)
-    return Layout(blocks, [(element, start, end) for (element, _, _), (start, end) in moved if start < end])
+    starts, ends = (np.interp(offsets, old_edges, edges).astype(int) for offsets in (layout.starts, layout.ends))
+    has_text = starts < ends
+    return Layout(blocks, list(compress(layout.elements, has_text)), starts[has_text].tolist(), ends[has_text].tolist())

@@ -17,11 +17,11 @@ from tsheg.models.articles.listing import listing_features
 from tsheg.models.articles.scorer import BLOCKS, LISTING, Scorer, logits
 from tsheg.models.folder import ANY_LANGUAGE, ARTICLES, SHIPPED, ModelFolder, Provenance
 
-SETTINGS = {"min_block_score": 0.3, "min_listing_score": 0.9}
+SETTINGS = {"min_block_score": 0.3, "min_listing_score": 0.93}
 PROVENANCE = Provenance(
     data="The markup of 372 articles and 78 listings from the development set of WCXB (Murrough Foley), whose labels "
     "were drafted by a model and reviewed by people, and of 24 pages of Chinese news sites from the tests of "
-    "GeneralNewsExtractor, which are model-labelled; and 600 invented pages. "
+    "GeneralNewsExtractor, which are model-labelled; and 1,200 invented pages. "
     "The pages' words had been replaced, and the model sees none.",
     licence="Weights: Apache-2.0. WCXB is CC BY 4.0. No text or markup of any page is in the weights.",
     command="python training/articles.py DATA",
@@ -29,11 +29,11 @@ PROVENANCE = Provenance(
 Weights = dict[str, np.ndarray]
 Page = list[Example]
 """A page and its variants."""
-VARIANTS, INVENTED_PAGES = 4, 600
+VARIANTS, INVENTED_PAGES = 4, 1200
 MEMBERS = 4
 """Each network is the mean of this many, trained from different seeds."""
 BATCH, DROPOUT, WEIGHT_DECAY = 256, 0.15, 0.05
-WIDTHS, STEPS = {BLOCKS: 64, LISTING: 8}, {BLOCKS: 2500, LISTING: 400}
+WIDTHS, STEPS = {BLOCKS: 64, LISTING: 16}, {BLOCKS: 2500, LISTING: 800}
 
 
 def prepare(pages: Sequence[dict], variants: int = VARIANTS) -> list[Page]:
@@ -48,7 +48,7 @@ def train(pages: Sequence[Page]) -> Scorer:
     blocks = _averaged([_fit_blocks(examples, features, everything, seed) for seed in range(MEMBERS)], BLOCKS)
 
     # The listing network learns from scores of pages that the scorer has not seen, as it will get them in use.
-    halves = np.array([number // 4 % 2 for number, page in enumerate(pages) for _ in page])
+    halves = np.repeat(np.random.default_rng(0).integers(2, size=len(pages)), list(map(len, pages)))
     scorers = [Scorer(_fit_blocks(examples, features, halves != half, half), **SETTINGS) for half in (0, 1)]
     scores = [scorers[half].score(rows, BLOCKS) for half, rows in zip(halves, features, strict=True)]
     return Scorer(blocks | _fit_listings(examples, scores), **SETTINGS)
@@ -58,6 +58,7 @@ def _fit_listings(examples: list[Example], scores: list[np.ndarray]) -> Weights:
     scored = zip(examples, scores, strict=True)
     rows = np.vstack([listing_features(example.outline, each, example.declared) for example, each in scored])
     is_listing = np.array([example.is_listing for example in examples])
+    # The features are brought to one scale for training, and the weights then take that over.
     spreads = rows.std(axis=0) + 0.05
     members = [_fit(rows / spreads, is_listing, np.ones(len(rows)), LISTING, seed) for seed in range(MEMBERS)]
     weights = _averaged(members, LISTING)
@@ -89,7 +90,7 @@ def _fit(rows: np.ndarray, labels: np.ndarray, costs: np.ndarray, network: str, 
     torch.manual_seed(seed)
     width, steps = WIDTHS[network], STEPS[network]
     inputs, targets = torch.from_numpy(rows), torch.tensor(labels, dtype=torch.float32)
-    means = torch.from_numpy(np.average(rows[::7], axis=0, weights=costs[::7])).float()
+    means = torch.from_numpy(costs / costs.sum()).float() @ inputs
     weights = {
         f"{network}.hidden": torch.randn(rows.shape[1], width) * 0.1,
         f"{network}.hidden_bias": torch.zeros(width),

@@ -23,7 +23,7 @@ def extract(html: str | bytes, *, keep: str | None = None, drop: str | None = No
 
     if not isinstance(html, str | bytes):
         raise UsageError(f"expected a page as a string or bytes, not a {type(html).__name__}")
-    rules = host_rules(keep, drop) if keep or drop else None
+    rules = host_rules(keep or None, drop or None) if keep or drop else None
     return extract_article(decode(html) if isinstance(html, bytes) else html, rules_for=lambda url: rules)
 
 

@@ -62,6 +62,13 @@ ADVERT = '<div class="ad"><a href="/shop">ཉོ་རོགས།</a></div>'
         (f"<pre>{A}\n{B}\n\n{C}</pre>", [A, B, C]),
         (f'<div style="white-space: pre-wrap">{A}\n{B}</div>', [A, B]),
         (f'<div><span style="display:block">{A}</span><span style="display:block">{B}</span></div>', [A, B]),
+        (f"<div><p>{A}</p><p>{B[:9]}<audio src=a.mp3 controls/>{B[9:]}</p><xml id='a' /><p>{C}</p></div>", [A, B, C]),
+        (f"""<div><p>{A}</p><script>write("<script src=a.js />"); leak()</script><p>{B}</p></div>""", [A, B]),
+        (f'<div><p>{A}</p><p>{B[:9]}<img style="display:block">{B[9:]}</p></div>', [A, B]),
+        (f'<div><p>{A}</p><div>{B[:9]}<div style="display:inline-block">{B[9:20]}</div>{B[20:]}</div></div>', [A, B]),
+        (f"<div><p>{A}</p><p>ཀ་ཁ་\n<br>ག་ང་\n<br>{B}</p></div>", [A, "ཀ་ཁ་", "ག་ང་", B]),
+        (f'<div><p>{A}</p><p><a href="/x">{paragraphs(B + C, C + D, D + B)}</div>', [A, B + C, C + D, D + B]),
+        (f'<div class="post-excerpt">{A}</div><div class="entry-content">{paragraphs(B, C, D)}</div>', [A, B, C, D]),
         (f"<section>{A}</section><section>{B}</section>", [A, B]),
         (f'<div><p>{A}</p><div class="rest" style="display:none">{paragraphs(B, C)}</div></div>', [A, B, C]),
         (
@@ -92,13 +99,14 @@ def test_an_inline_tag_neither_cuts_a_sentence_nor_loses_its_words(tag, block):
 
 def test_what_a_reader_does_not_see_stays_out_of_a_sentence():
     unseen = '<span style="display: none">x7</span><!-- c --><script>a()</script>'
+    unseen += '<span class="sr-only">opens a tab</span><i style="visibility:hidden">x</i>'
     unseen += "<noscript>on</noscript><svg><text>s</text></svg>"
     assert lines(paragraphs(A[:20] + unseen + A[20:], B.replace("་", "་\n  ", 1))) == [A, B]
 
 
 @pytest.mark.parametrize("count", [300, 2000])
 def test_unclosed_tags_and_deep_nesting_lose_nothing(count):
-    texts = story(2, paragraphs=count, sentences=1).split("\n")
+    texts = story(2, paragraphs=count, sentences=2).split("\n")
     assert lines("<div>" + "".join(f"<b>{text}<br>" for text in texts) + "</div>")[:count] == texts
     assert lines("".join(f"<div>{text}" for text in texts) + "</div>" * count)[:count] == texts
     assert lines("<div>" * count + f"<p>{A[:9]}<i>{A[9:]}</i><script>a()</script></p><p>{B}</p>" + "</div>" * count)[
@@ -182,6 +190,12 @@ def test_each_word_of_tag_soup_is_in_one_block(tags):
         ("", "སྤྱི་ལོ་༢༠༢༡ ཟླ་བ་༣ ཚེས་༤", "2021-03-04"),
         ("", "March 4, 2021", "2021-03-04"),
         ('<meta name="publishdate" content="2021-03-04">', "", "2021-03-04"),
+        ('<meta property="article:modified_time" content="2023-05-09">', "2021/3/4", "2021-03-04"),
+        ("", "༢༠༢༡ལོའི་ཟླ་གསུམ་པའི་ཚེས་༤", "2021-03-04"),
+        ("", "ཟླ་གསུམ་པ། ༠༤, ༢༠༢༡", "2021-03-04"),
+        ("", "03/25/2021", "2021-03-25"),
+        ("", "ཀློག་གྲངས། 2015 མཆན། 3 དགའ་པོ། 12", None),
+        ("", "4 NİSAN 2021", "2021-04-04"),
         ("", "4 Mart 2021", "2021-03-04"),
         ("", "4 martie 2021", "2021-03-04"),
         ("", "4 มี.ค. 2564", "2021-03-04"),
@@ -241,3 +255,42 @@ def test_a_book_keeps_all_but_its_links():
 
 def test_styles_nested_to_the_parsers_limit():
     assert lines('<span style="display: block">' * 600 + paragraphs(A, B) + "</span>" * 600)[:2] == [A, B]
+
+
+def test_controls_do_not_end_a_line():
+    assert lines(f"<div><p>{A}</p><p>{B}\x0c{C}&#11;{D}\x01</p></div>") == [A, f"{B} {C} {D}"]
+
+
+def test_a_photo_story_keeps_its_captions():
+    captions = story(5, paragraphs=7, sentences=2).split("\n")
+    figures = "".join(
+        f'<figure><a href="{at}.jpg"><img><figcaption>{text}</figcaption></a></figure>'
+        for at, text in enumerate(captions)
+    )
+    assert lines(f'<div><p>{A}</p><div class="gallery">{figures}</div></div>') == [A, *captions]
+
+
+def test_an_index_whose_only_prose_is_its_footer_is_a_listing():
+    assert tsheg.extract(f"<html><title>ཀ</title>{MENU}<ul>{teasers(30)}</ul><div>{A}</div>").is_listing
+
+
+@pytest.mark.parametrize(
+    ("head", "top"),
+    [
+        ("<title>གསར་ཁང་།</title>", "<div>གསར་ཁང་།</div>"),
+        (f"<title>{TITLE} | {NOTICE * 3}</title>", f'<h1 class="site-title">{NOTICE * 3}</h1>'),
+    ],
+)
+def test_the_sites_name_is_not_the_title(head, top):
+    article = tsheg.extract(f"<html>{head}{top}{MENU}<article><h1>{TITLE}</h1>{paragraphs(A, B)}</article>")
+    assert (article.title, article.text) == (TITLE, f"{A}\n{B}")
+
+
+def test_a_label_in_an_h1_does_not_replace_the_title_for_sharing():
+    head = f'<meta property="og:title" content="{TITLE} - ཀ">'
+    assert tsheg.extract(f"<html>{head}<h1>གསར་འགྱུར།</h1>{paragraphs(A, B)}").title == f"{TITLE} - ཀ"
+
+
+def test_the_date_in_the_address_beats_that_of_an_event():
+    head = '<link rel="canonical" href="https://a.example/2021/03/04/bridge">'
+    assert tsheg.extract(site(f"<div><p>2008-05-12</p>{paragraphs(A, B)}</div>", head)).date == "2021-03-04"

@@ -1,5 +1,7 @@
 """Web pages through the whole job."""
 
+import json
+
 import pyarrow as pa
 import pytest
 from support import NO_MWES, assert_invariants, build, page, rows, story, write_jsonl
@@ -43,7 +45,7 @@ def test_a_general_crawl(tmp_path):
     assert rejected["https://b.example/english"] == rejected["https://b.example/chinese"] == ("wrong_script", "")
     assert rejected["https://a.example/garbled"][0] == "mojibake"
     reason, text = rejected["https://a.example/"]
-    assert reason == "listing" and set(text.split("\n")) <= set(headlines)
+    assert reason == "listing" and text and set(text.split("\n")) <= set(headlines)
     assert_invariants(tmp_path / "out")
 
 
@@ -79,3 +81,23 @@ def test_a_wrong_selector_or_host_is_named_with_its_file(tmp_path, host, rule, m
     (tmp_path / "c.toml").write_text(f'[html.hosts."{host}"]\n{rule}\n')
     with pytest.raises(UsageError, match=rf"c\.toml: html\.hosts.*{message}"):
         load_settings(str(tmp_path / "c.toml"), {})
+
+
+def test_taking_selectors_away_builds_the_corpus_again(tmp_path):
+    (tmp_path / "a.example").mkdir()
+    (tmp_path / "a.example/1.html").write_text(page(story(0)))
+    hosts = {"a.example": {"drop": 'p + p, a[href^="https://x.example/share?u="]'}}
+    for settings, text in [({"html.hosts": hosts}, story(0, 1)), ({}, story(0))]:
+        build(tmp_path / "a.example", tmp_path / "out", NO_MWES | settings, overwrite=True)
+        assert [row["text"] for row in rows(tmp_path / "out", "documents")] == [text]
+    assert "WCXB" in json.loads((tmp_path / "out/manifest.json").read_text())["models"]["articles"]["data"]
+
+
+def test_pages_in_a_file_of_another_encoding_are_not_taken_for_foreign(tmp_path):
+    write_jsonl(tmp_path / "in/good.jsonl", [{"text": story(1)}])
+    (tmp_path / "in/a.jsonl").write_text(json.dumps({"html": page(story(0))}, ensure_ascii=False), "gb18030")
+    link = b'<link rel="canonical" href="https://b.example/1?token=SECRET"><title>'
+    (tmp_path / "in/b.html").write_bytes(ENGLISH.replace(b"<title>", link))
+    build(tmp_path / "in", tmp_path / "out", NO_MWES)
+    found = {(row["reason"], row["url"]) for row in rows(tmp_path / "out", "rejected")}
+    assert found == {("invalid_encoding", None), ("wrong_script", "https://b.example/1?token=")}

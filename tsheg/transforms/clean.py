@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from tsheg.formats.html.hosts import rules_for
 from tsheg.formats.html.script import script_rejection
-from tsheg.formats.limits import LONGEST_FIELD
 from tsheg.formats.urls import redact_secrets
 from tsheg.models.articles.extract import extract_article
 from tsheg.models.articles.scorer import shipped_model
@@ -91,9 +90,8 @@ def clean_documents(
 
 def _take_article(row: dict, language: Language, settings: HtmlSettings | None) -> None:
     page = row["text"]
-    if rejection := script_rejection(page, language):
-        row["text"], row["is_html"] = "", False
-        row["reason"], row["detail"] = rejection
+    if rejection := script_rejection(page, row["url"], language):
+        row.update(rejection)
         return
     try:
         article = extract_article(page, row["url"], partial(rules_for, settings, row["source"]))
@@ -103,7 +101,7 @@ def _take_article(row: dict, language: Language, settings: HtmlSettings | None) 
         return
     row["text"], row["is_html"] = article.text, False
     row["title"], row["date"] = row["title"] or article.title, row["date"] or article.date
-    row["url"] = row["url"] or (article.url and redact_secrets(article.url[:LONGEST_FIELD]))
+    row["url"] = row["url"] or (article.url and redact_secrets(article.url))
     if article.is_listing:
         _normalise(row, language)
         row["reason"], row["detail"] = "listing", "a front page, an index or a list of other pages"

@@ -1,18 +1,21 @@
 """A page cut into blocks where a browser cuts it. An inline tag never ends a block."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from turbohtml import Element, Text
 
+from tsheg.formats.html.styles import LINE_BREAK
 from tsheg.formats.html.tags import BLOCKS, CELLS
-from tsheg.formats.html.tree import LINE_BREAK
 from tsheg.formats.markup import LINE_FEED_AFTER_TSHEG
 from tsheg.text.unicode import tidy
 
 _ENDS_A_BLOCK = BLOCKS | CELLS | {"hr"}
+# Python would end a line at these controls, and a browser does not.
+_NOT_TEXT = re.compile("[\r\x0b\x0c\x1c-\x1e\x85\ufffe\uffff]")
 _CLICKABLE = {"button", "label"}
 _LONGEST_DATA_CELL = 200
 
@@ -33,28 +36,38 @@ class Block(NamedTuple):
 
     @property
     def text(self) -> str:
-        """A line for each line that a reader sees."""
-        return tidy(LINE_FEED_AFTER_TSHEG.sub("", self.markup_text).replace("\n", " "))
+        return text_of([self])
 
 
-@dataclass
+def text_of(blocks: Iterable[Block]) -> str:
+    """A line for each line that a reader sees."""
+    text = LINE_FEED_AFTER_TSHEG.sub("", LINE_BREAK.join(block.markup_text for block in blocks))
+    return tidy(_NOT_TEXT.sub(" ", text.replace("\n", " ")))
+
+
+@dataclass(frozen=True)
 class Layout:
-    blocks: list[Block] = field(default_factory=list)
-    elements: list[tuple[Element, int, int]] = field(default_factory=list)
-    """Each element that holds text, with its start and end, counted as in `Block.end`. Inner ones come first."""
+    blocks: list[Block]
+    elements: list[Element]
+    """Each element that holds text. Inner ones come first."""
+    starts: list[int]
+    ends: list[int]
+    """Of each element, counted as in `Block.end`."""
 
     def blocks_of(self, wanted: list[Element]) -> Iterator[tuple[Element, int, int]]:
         """Each wanted element that holds text, with the first block that it reaches into and the one after its last."""
         if wanted:
             is_wanted, block_ends = set(wanted), [block.end for block in self.blocks]
-            for element, start, end in self.elements:
+            for element, start, end in zip(self.elements, self.starts, self.ends, strict=True):
                 if element in is_wanted:
                     yield element, bisect_right(block_ends, start), bisect_left(block_ends, end) + 1
 
 
 def cut_into_blocks(body: Element) -> Layout:
-    layout = Layout()
-    blocks, elements = layout.blocks, layout.elements
+    blocks: list[Block] = []
+    elements: list[Element] = []
+    starts: list[int] = []
+    ends: list[int] = []
     pieces: list[str] = []
     characters = link_characters = images = tags = block_start = 0
     last_break = -1
@@ -97,10 +110,15 @@ def cut_into_blocks(body: Element) -> Layout:
                     pieces.append(LINE_BREAK)
                     last_break = characters
                 if characters > start:
-                    elements.append((node, start, characters))
+                    elements.append(node)
+                    starts.append(start)
+                    ends.append(characters)
 
     walk(body, 0, False)
     end_block(0)
+    layout = Layout(blocks, elements.copy(), starts, ends)
+    # `walk` refers to itself, so it would keep the elements, and with them the tree, until a garbage collection.
+    elements.clear()
     return layout
 
 

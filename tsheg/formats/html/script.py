@@ -1,26 +1,41 @@
 """Whether a page can hold a language at all. Most pages of a general crawl need never be parsed."""
 
 import re
+from typing import Any
 
 import numpy as np
 
+from tsheg.formats.html.facts import declared_url
+from tsheg.formats.html.parsing import parse
+from tsheg.formats.urls import redact_secrets
 from tsheg.text.language import Language
 
-_LONGEST_REFERENCE = 16
+_LONGEST_REFERENCE, _MANY_REFERENCES = 16, 10_000
+_CANONICAL_LINK = re.compile(r"<link\s[^<>]{0,2000}canonical[^<>]{0,2000}>")
 # The scripts that are looked for have three digits in hexadecimal, and four in decimal.
 _REFERENCE = re.compile(r"&#(?:[xX]0*+([\da-fA-F]{3})(?![\da-fA-F])|0*+(\d{4})(?!\d))", re.ASCII)
 
 
-def script_rejection(page: str, language: Language) -> tuple[str, str] | None:
-    """A reason and its detail, for a page with no character of the language's script."""
-    block = language.unicode_block
+def script_rejection(page: str, url: str | None, language: Language) -> dict[str, Any] | None:
+    """What changes in the record of a page with no character of the language's script."""
+    if _may_have_script(page, language.unicode_block):
+        return None
+    if not url and (link := _CANONICAL_LINK.search(page)):
+        url = redact_secrets(declared_url(parse(link[0])) or "") or None
+    detail = f"the page has no character of the {language.script} script"
+    return {"text": "", "is_html": False, "url": url, "reason": "wrong_script", "detail": detail}
+
+
+def _may_have_script(page: str, block: range | None) -> bool:
     if block is None:
-        return None
-    # Searching an array is ten times as fast as a regular expression.
-    units = np.frombuffer(page.encode("utf-16-le", "surrogatepass"), "<u2")
-    if _has_characters(units, block) or _has_references(units, block) or _has_garbled(page, block):
-        return None
-    return "wrong_script", f"the page has no character of the {language.script} script"
+        return True
+    try:
+        # Searching an array is ten times as fast as a regular expression.
+        units = np.frombuffer(page.encode("utf-16-le"), "<u2")
+    except UnicodeEncodeError:
+        # Bytes that could not be decoded may stand for anything.
+        return True
+    return _has_characters(units, block) or _has_references(page, units, block) or _has_garbled(page, block)
 
 
 def _has_characters(units: np.ndarray, block: range) -> bool:
@@ -28,14 +43,16 @@ def _has_characters(units: np.ndarray, block: range) -> bool:
     return (units - np.uint16(block.start)).min(initial=len(block)) < len(block)
 
 
-def _has_references(units: np.ndarray, block: range) -> bool:
+def _has_references(page: str, units: np.ndarray, block: range) -> bool:
     ampersands = np.flatnonzero(units[:-1] == ord("&"))
     starts = ampersands[units[ampersands + 1] == ord("#")]
     if not len(starts):
         return False
-    # What follows each of them is put into one short string.
-    following = np.append(units, np.zeros(_LONGEST_REFERENCE, "<u2"))[starts[:, None] + np.arange(_LONGEST_REFERENCE)]
-    references = set(_REFERENCE.findall(following.tobytes().decode("utf-16-le", "replace")))
+    if len(starts) < _MANY_REFERENCES:
+        # What follows each start is put into one short string, which is searched in place of the page.
+        following = units.take(starts[:, None] + np.arange(_LONGEST_REFERENCE), mode="clip")
+        page = following.tobytes().decode("utf-16-le", "replace")
+    references = (found.groups() for found in _REFERENCE.finditer(page))
     return any((int(hexadecimal, 16) if hexadecimal else int(decimal)) in block for hexadecimal, decimal in references)
 
 

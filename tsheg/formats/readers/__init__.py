@@ -77,9 +77,8 @@ def _checked(
     any_read = False
     for record in records:
         expansion.add(BYTES_OF_A_ROW)
-        if language and record.is_html and not record.reason and (rejection := script_rejection(record.text, language)):
-            record.text, record.is_html = "", False
-            record.reason, record.detail = rejection
+        if language and record.is_html and not record.reason:
+            vars(record).update(script_rejection(record.text, record.url, language) or {})
         make_fit(record, limit)
         if record.reason in UNREAD:
             first_unread = first_unread or record

@@ -7,14 +7,15 @@ from itertools import compress
 import numpy as np
 from turbohtml import Element
 
-from tsheg.formats.html.blocks import Layout, cut_into_blocks
+from tsheg.formats.html.blocks import Layout, cut_into_blocks, text_of
 from tsheg.formats.html.dates import date_in_url, declared_date, first_date, labelled_date
-from tsheg.formats.html.facts import declared_titles, declared_url, one_line, without_site_name
-from tsheg.formats.html.tree import parse, visible_body
+from tsheg.formats.html.facts import Titles, declared_url, one_line
+from tsheg.formats.html.parsing import parse
+from tsheg.formats.html.styles import visible_body
 from tsheg.formats.markup import WHOLE_PAGE, without_tags
 from tsheg.models.articles.bylines import bylines
 from tsheg.models.articles.listing import declared_signs
-from tsheg.models.articles.outline import LONGEST_TITLE, Outline
+from tsheg.models.articles.outline import Outline
 from tsheg.models.articles.scorer import Scorer, shipped_scorer
 from tsheg.settings import HostRules
 from tsheg.text.unicode import tidy
@@ -46,19 +47,18 @@ def extract_article(
     if not WHOLE_PAGE.search(page) and not rules_for(url):
         return Article(tidy(without_tags(page)))
     document = parse(page)
-    titles, date, own_url = declared_titles(document), declared_date(document), declared_url(document)
+    titles, date, own_url = Titles.of(document), declared_date(document), declared_url(document)
     rules, signs = rules_for(url or own_url), declared_signs(document, url or own_url)
     wanted = document.select(rules.keep) if rules and rules.keep else []
     for element in document.select(rules.drop) if rules and rules.drop else []:
         element.clear()
     layout = cut_into_blocks(visible_body(document))
-    title = without_site_name(titles[0]) if titles else None
-    is_kept, heading, is_listing = _inside(wanted, layout), None, False
+    is_kept, title, heading, is_listing = _inside(wanted, layout), titles.best, None, False
     if 0 < len(layout.blocks) <= _MOST_BLOCKS:
-        outline = Outline.of(layout, titles)
+        outline = Outline.of(layout, titles.all)
         if not is_kept.any():
             is_kept, is_listing = (scorer or shipped_scorer()).judge(outline, signs)
-        heading = _heading_above(outline, is_kept)
+        heading = _heading_above(outline, is_kept, titles)
     elif not is_kept.any():
         is_kept = _has_unlinked_text(layout)
 
@@ -66,9 +66,9 @@ def extract_article(
         title = one_line(layout.blocks[heading].text)
         # A post of one paragraph may have that paragraph as its title.
         is_kept[heading] &= is_kept.sum() == 1
-    text = "\n".join(filter(None, (block.text for block in compress(layout.blocks, is_kept.tolist()))))
-    date = date or first_date(bylines(document, layout, heading, is_kept))
-    date = date or date_in_url(url) or date_in_url(own_url) or labelled_date(document)
+    text = text_of(compress(layout.blocks, is_kept.tolist()))
+    date = date or date_in_url(url) or date_in_url(own_url) or first_date(bylines(document, layout, heading, is_kept))
+    date = date or labelled_date(document)
     return Article(text, title, date, own_url, is_listing)
 
 
@@ -84,9 +84,10 @@ def _has_unlinked_text(layout: Layout) -> np.ndarray:
     return np.diff([0, *(block.end - block.link_end for block in layout.blocks)]) > 0
 
 
-def _heading_above(outline: Outline, is_kept: np.ndarray) -> int | None:
-    """An <h1> far into the article is a subheading, and an unclosed one holds the article itself."""
+def _heading_above(outline: Outline, is_kept: np.ndarray, titles: Titles) -> int | None:
+    """An <h1> far into the article is a subheading, and one much shorter than the title for sharing is a label."""
     heading, kept_lengths = outline.heading, outline.lengths * is_kept
-    if heading is None or outline.lengths[heading] > LONGEST_TITLE:
+    if heading is None or kept_lengths[:heading].sum() > 0.2 * kept_lengths.sum():
         return None
-    return heading if kept_lengths[:heading].sum() <= 0.2 * kept_lengths.sum() else None
+    is_short = titles.for_sharing and outline.lengths[heading] < 0.6 * len(titles.best or "")
+    return None if is_short and not outline.title_shares[heading] else heading

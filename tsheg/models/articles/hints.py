@@ -25,18 +25,19 @@ _WORDS = {
     "trs zoom ucap zw zhengwen vsb prose richtext rich wysiwyg markdown bodytext",
     "article": "article* artical* artibody entry post story blog news detail* art",
     "content": "content* body text txt con cont editor paragraph*",
-    "lead": "lead lede standfirst intro* summary abstract dek deck subtitle subhead* zhaiyao",
+    "lead": "lead lede standfirst intro* summary abstract excerpt* dek deck subtitle subhead* zhaiyao",
     "title": "title* headline heading tit",
     # From here on, each may be furniture.
     "menu": "<nav> <menu> nav* menu* submenu subnav topnav breadcrumb* crumb* pagina* pager prev previous next "
     "toolbar topbar dropdown daohang skip",
+    "site's name": "logo* brand* sitetitle sitename blogtitle blogname",
     "header": "<header> header masthead banner hero head",
     "footer": "<footer> <address> footer* foot contentinfo copyright* colophon banquan",
     "aside": "<aside> aside sidebar* side complementary rail widget*",
     "comments": "comment* reply replies respond disqus discussion* pinglun feedback",
     "related": "related* recommend* similar popular trending latest recent more readmore also hot recirc* outbrain "
     "taboola tuijian xiangguan upnext",
-    "teaser": "teaser* card* excerpt* item tile snippet thumb* preview",
+    "teaser": "teaser* card* item tile snippet thumb* preview",
     "sharing": "share* sharing social* follow* facebook print like* vote* rating* qrcode weixin fenxiang",
     "advert": "ad ads adv advert* sponsor* promo* cta affiliate",
     "prompt": "<form> <fieldset> form newsletter* subscri* signup login search* donat* paywall register optin",
@@ -64,8 +65,8 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SAYS_NOTHING = re.compile(
     # What the article is about, or what else the page has: `tag-comments`, `has-sidebar`.
     "(?:tag|category|has|no|with|without"
-    # To a page builder, every paragraph is a widget.
-    "|elementor|hs_cos|so-widget"
+    # To a page builder, every paragraph is a widget or an item.
+    "|elementor|hs_cos|so-widget|field-label|field-type|field-items?|field__items?"
     # How a thing is drawn: `items-center`, `md:text-lg`.
     "|overflow|margin|padding|border|bg|font|align|justify|items|object|max|min|leading)(?:[-_]|$)"
     r"|text-(?:center|left|right|justify|\d?xl|lg|md|sm|xs|base|white|black|\w+-\d|\[)|.*:"

@@ -14,10 +14,13 @@ from tsheg.models.articles.outline import Outline
 Signs = dict[str, float]
 
 _SHORTEST_HEADLINE, _LONG_PARAGRAPH = 25, 500
+_LONGEST_FOOTER, _LINKS_OF_AN_INDEX, _LONGER_THAN_ANY_TEASER = 250, 800, 5000
 _BLOCKS_UNDER_HEADING, _BLOCKS_IN_A_CARD = 30, 12
-_LISTING_PATH = re.compile(r"/(?:tags?|categor\w+|topics?|author|archives?|page|list\w*|section)(?:[/.]|$)")
-_ARTICLE_PATH = re.compile(r"\d{4}|-\w+-\w+-[^/]*/?$|\?.*\d")
-_FRONT_PATH = re.compile(r"(?:/[a-zA-Z_-]{1,14})?/?(?:(?:index|default)\.\w+)?")
+_LISTING_PATH = re.compile(
+    r"/(?:tags?|categor\w+|topics?|author|archives?|page|list\w*|section|index_\d+|node_\d+)(?:[/.]|$)"
+)
+_ARTICLE_PATH = re.compile(r"(?<!node_)(?<!\d)\d{4}|-\w+-\w+-[^/]*/?$|\?.*\d")
+_FRONT_PATH = re.compile(r"(?:/[a-zA-Z_-]{1,14})?/?|(?:/[a-zA-Z_]{1,14}){0,3}/(?:index|default)\.\w+")
 _LISTING_CLASSES = {"home", "archive", "blog", "category", "tag", "search", "front", "front-page", "path-frontpage"}
 _ARTICLE_CLASS = re.compile("single|article|postid")
 _ARTICLE_TAGS = 'meta[property="article:published_time"], meta[property="article:author"], meta[property="article:tag"]'
@@ -50,13 +53,33 @@ def listing_features(outline: Outline, scores: np.ndarray, declared: Signs) -> n
     return np.array([list(features.values())], np.float32)
 
 
-def longest_run(outline: Outline, weights: np.ndarray) -> float:
+def plain_verdict(outline: Outline, is_kept: np.ndarray) -> bool | None:
+    """Whether the page is a listing, where that takes no network."""
+    kept_prose, kept_links = outline.unlinked_lengths @ is_kept, outline.link_lengths @ is_kept
+    if _longest_run(outline, is_kept * outline.unlinked_lengths) > _LONGER_THAN_ANY_TEASER:
+        return False
+    if kept_links > max(4 * kept_prose, _LINKS_OF_AN_INDEX):
+        return True
+    # What is left of an index of bare headlines is its footer or one teaser.
+    heading = outline.heading
+    has_own_heading = heading is not None and (outline.title_shares[heading] > 0.5 or not outline.is_link[heading])
+    longest_text = _longest_run(outline, outline.unlinked_lengths * ~outline.is_link)
+    headlines = outline.link_lengths @ _is_headline(outline)
+    is_bare = longest_text < _LONGEST_FOOTER and headlines > max(8 * longest_text, _LINKS_OF_AN_INDEX)
+    return True if is_bare and not has_own_heading else None
+
+
+def _longest_run(outline: Outline, weights: np.ndarray) -> float:
     """The most weight between two blocks that are only a link."""
     return np.bincount(np.cumsum(outline.is_link), weights).max()
 
 
+def _is_headline(outline: Outline) -> np.ndarray:
+    return (outline.link_shares > 0.6) & (outline.link_lengths >= _SHORTEST_HEADLINE)
+
+
 def _of_prose(outline: Outline, scores: np.ndarray, weights: np.ndarray) -> Signs:
-    unlinked, total, run = outline.unlinked_lengths, weights.sum(), longest_run(outline, weights)
+    unlinked, total, run = outline.unlinked_lengths, weights.sum(), _longest_run(outline, weights)
     on_main_path = outline.paths == np.bincount(outline.paths, weights).argmax()
     pairs_of_paragraphs = np.sum(on_main_path[1:] & on_main_path[:-1])
     beside_article, _ = hints_of_boxes(outline, weights)
@@ -79,17 +102,22 @@ def _of_prose(outline: Outline, scores: np.ndarray, weights: np.ndarray) -> Sign
 
 def _of_links(outline: Outline, weights: np.ndarray) -> Signs:
     is_link = outline.is_link
-    is_headline = is_link & (outline.lengths >= _SHORTEST_HEADLINE)
+    is_headline = _is_headline(outline)
     is_heading = outline.own("subheading") + outline.own("minor heading") + outline.own("title") > 0.5
     share_before = np.cumsum(weights) / weights.sum()
     is_amid_prose = (share_before > 0.05) & (share_before < 0.95)
-    in_card = _in_card(outline, is_headline)
+    headlines = outline.lengths[is_headline].sum()
+    in_card = _in_card(outline, is_headline, is_heading)
     return {
         "links amid prose": scaled(np.sum(is_link & is_amid_prose)),
         "headlines amid prose": scaled(np.sum(is_headline & is_amid_prose)),
         "linked headings amid prose": scaled(np.sum(is_link & is_heading & is_amid_prose)),
         "repeats amid prose": np.sum((outline.copies > 2) & is_amid_prose) / (is_amid_prose.sum() + 1),
-        "headlines": scaled(outline.lengths[is_headline].sum()),
+        "prose before the last link": scaled(
+            weights[np.cumsum(outline.link_lengths) < outline.link_lengths.sum()].sum()
+        ),
+        "share of headlines before prose": outline.lengths[is_headline & (share_before < 0.3)].sum() / (headlines + 1),
+        "headlines": scaled(headlines),
         "linked headings": scaled(np.sum(is_link & is_heading)),
         "link share": outline.link_lengths.sum() / outline.lengths.sum(),
         "share of prose in cards": weights[in_card].sum() / weights.sum(),
@@ -98,10 +126,11 @@ def _of_links(outline: Outline, weights: np.ndarray) -> Signs:
     }
 
 
-def _in_card(outline: Outline, is_headline: np.ndarray) -> np.ndarray:
-    """A card is a small box with a headline, beside at least two others like it."""
+def _in_card(outline: Outline, is_headline: np.ndarray, is_heading: np.ndarray) -> np.ndarray:
+    """A card is a small box with a headline, or a heading and a link, beside at least two others like it."""
     boxes = outline.boxes
-    is_card = (boxes.sums(is_headline) > 0) & (boxes.ends - boxes.starts <= _BLOCKS_IN_A_CARD)
+    leads_on = (boxes.sums(is_headline) > 0) | ((boxes.sums(is_heading) > 0) & outline.is_link[boxes.ends - 1])
+    is_card = leads_on & (boxes.ends - boxes.starts <= _BLOCKS_IN_A_CARD)
     is_card &= np.bincount(boxes.parents, is_card)[boxes.parents] >= 3
     in_card = np.zeros(len(is_headline), bool)
     for start, end in zip(boxes.starts[is_card], boxes.ends[is_card], strict=True):
@@ -116,5 +145,8 @@ def _of_heading(outline: Outline, weights: np.ndarray) -> Signs:
         "has heading": heading is not None,
         "heading's length": 0 if heading is None else scaled(outline.lengths[heading]),
         "prose under heading": scaled(weights[under].sum()),
+        "text right under heading": scaled(outline.unlinked_lengths[under][:3].max(initial=0)),
+        "heading is declared": 0 if heading is None else outline.title_shares[heading],
+        "heading is a link": 0 if heading is None else outline.link_shares[heading],
         "links under heading": outline.is_link[under].sum() / _BLOCKS_UNDER_HEADING,
     }

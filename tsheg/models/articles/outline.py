@@ -10,7 +10,8 @@ import numpy as np
 from tsheg.formats.html.blocks import Layout
 from tsheg.models.articles.hints import HINTS, hints_of
 
-LONGEST_TITLE = 400
+_LONGEST_TITLE, _SHORTEST_PARAGRAPH = 400, 60
+_SHARE_OF_A_FULL_TITLE, _LINKS_OF_A_MENU, _LEAST_HEADING_SCORE = 0.5, 10, 0.35
 
 
 class Boxes(NamedTuple):
@@ -65,8 +66,7 @@ class Outline:
         first_with_text: dict[str, int] = {}
         originals = np.array([first_with_text.setdefault(text, number) for number, text in enumerate(texts)])
 
-        elements, starts, ends = zip(*layout.elements, strict=True) if layout.elements else ((), (), ())
-        start_at, end_at = np.array(starts, int), np.array(ends, int)
+        start_at, end_at = np.array(layout.starts, int), np.array(layout.ends, int)
         # An inline element may begin or end inside a block.
         first_blocks = np.searchsorted(edges, start_at, "right") - 1
         end_blocks = np.searchsorted(edges, end_at)
@@ -74,7 +74,7 @@ class Outline:
 
         # Half of a page's elements are parts of a menu's items, whose names add nothing to their being links.
         by_name = holds_several | (link_lengths < lengths)[first_blocks]
-        hinted, hints = _set_bits(hints_of(elements, by_name.tolist()))
+        hinted, hints = _set_bits(hints_of(layout.elements, by_name.tolist()))
         is_run = holds_several[hinted]
         own, runs = hinted[~is_run], hinted[is_run]
         own_shares = (end_at[own] - start_at[own]) / lengths[first_blocks[own]]
@@ -108,11 +108,26 @@ class Outline:
 
     @cached_property
     def heading(self) -> int | None:
-        """The block that shows the page's title. A link with the same words is a breadcrumb or the site's logo."""
+        """The block that shows the page's title."""
+        # The site's name is in the title too, and may be in an <h1>. But a menu follows it, and not prose.
+        is_declared = np.minimum(self.title_shares / _SHARE_OF_A_FULL_TITLE, 1)
         looks_like_title = np.maximum(self.own("subheading"), self.own("title"))
-        scores = self.title_shares * (2 + looks_like_title) + 0.9 * self.own("top heading") - 0.6 * self.link_shares
+        signs_for = is_declared * (1 + looks_like_title / 2) + self.own("top heading")
+        signs_against = (
+            self.link_shares / 2 + 2 * self.own("site's name") + self._links_before_prose() / _LINKS_OF_A_MENU
+        )
+        scores = (signs_for - signs_against) * (self.lengths <= _LONGEST_TITLE)
         best = int(np.argmax(scores))
-        return best if scores[best] > 0.6 else None
+        return best if scores[best] > _LEAST_HEADING_SCORE else None
+
+    def _links_before_prose(self) -> np.ndarray:
+        """For each block, how many links lie between it and the next paragraph, up to most of a menu."""
+        links_so_far, block_count = np.cumsum(self.is_link), len(self.lengths)
+        paragraphs = np.flatnonzero(self.unlinked_lengths > _SHORTEST_PARAGRAPH)
+        paragraphs_so_far = np.searchsorted(paragraphs, np.arange(block_count), "right")
+        # After the last paragraph, the count runs to the end of the page.
+        next_paragraph = np.append(paragraphs, block_count - 1)[paragraphs_so_far]
+        return np.minimum(links_so_far[next_paragraph] - links_so_far, 0.6 * _LINKS_OF_A_MENU)
 
     def own(self, hint: str) -> np.ndarray:
         return self.own_hints[:, HINTS.index(hint)]
@@ -128,7 +143,7 @@ def _title_shares(texts: list[str], titles: Sequence[str]) -> np.ndarray:
     all_titles = "\n".join(titles)
     for number, text in enumerate(texts):
         # Comparing the first word is much cheaper than tidying the block.
-        if len(text) < LONGEST_TITLE and text[:4].rstrip() in all_titles:
+        if len(text) < _LONGEST_TITLE and text[:4].rstrip() in all_titles:
             line = " ".join(text.split())
             shares[number] = max((len(line) / len(title) for title in titles if line in title), default=0)
     return shares

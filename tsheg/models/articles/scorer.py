@@ -7,17 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tsheg.models.articles.features import block_features, hints_of_boxes
-from tsheg.models.articles.hints import FURNITURE_HINTS, HINTS
-from tsheg.models.articles.listing import Signs, listing_features, longest_run
+from tsheg.models.articles.doubt import with_doubtful_blocks
+from tsheg.models.articles.features import block_features
+from tsheg.models.articles.listing import Signs, listing_features, plain_verdict
 from tsheg.models.articles.outline import Outline
 from tsheg.models.blas import one_thread
 from tsheg.models.folder import ANY_LANGUAGE, ARTICLES, ModelFolder
 
 BLOCKS, LISTING = "blocks", "listing"
-_LONGER_THAN_ANY_TEASER = 5000
-_SHORTEST_PROSE = 100
-_MAY_BE_FURNITURE = np.isin(HINTS, FURNITURE_HINTS)
 
 
 def logits(features: Any, weights: Mapping[str, Any], network: str) -> Any:
@@ -41,23 +38,11 @@ class Scorer:
         """Which blocks are the article, and whether the page is a listing."""
         scores = self.score(block_features(outline), BLOCKS)
         # On a page with no likely block, the likeliest ones are kept.
-        is_kept = _with_plain_neighbours(outline, scores >= self.min_block_score * scores.max())
-        if longest_run(outline, is_kept * outline.unlinked_lengths) > _LONGER_THAN_ANY_TEASER:
-            return is_kept, False
+        is_kept = with_doubtful_blocks(outline, scores >= self.min_block_score * scores.max())
+        if (is_listing := plain_verdict(outline, is_kept)) is not None:
+            return is_kept, is_listing
         (listing_score,) = self.score(listing_features(outline, scores, declared), LISTING)
         return is_kept, bool(listing_score >= self.min_listing_score)
-
-
-def _with_plain_neighbours(outline: Outline, is_kept: np.ndarray) -> np.ndarray:
-    """In doubt a block stays: if nothing marks it as furniture, it touches the article, and it is like the article."""
-    beside_article, _ = hints_of_boxes(outline, is_kept * outline.lengths + 1e-3)
-    is_marked = np.maximum(beside_article, outline.own_hints)[:, _MAY_BE_FURNITURE].max(axis=1) > 0.5
-    is_plain = ~is_marked & (outline.link_shares < 0.5) & (outline.title_shares == 0)
-    is_on_kept_path = np.bincount(outline.paths, is_kept)[outline.paths] > 0
-    is_prose = (outline.lengths >= _SHORTEST_PROSE) & ~outline.is_later_copy
-    may_stay = is_kept | (is_plain & (is_on_kept_path | is_prose))
-    runs = np.cumsum(~may_stay)
-    return may_stay & (np.bincount(runs, is_kept) > 0)[runs]
 
 
 def shipped_model() -> ModelFolder:
