@@ -83,7 +83,7 @@ def _divide(task: ReadTask, settings: InputSettings, workers: int) -> list[tuple
     return [(f"{task.number}.{number}", each) for number, each in enumerate(tasks)]
 
 
-def _read(task: ReadTask, settings: InputSettings, language: str | None) -> Iterator[Any]:
+def _read(task: ReadTask, settings: InputSettings, language: str | None = None) -> Iterator[Any]:
     # The stages that take each table are timed too, so their time is not counted here.
     with timing("ReadRecords"):
         for number, batch in enumerate(_batches(task, settings, get_language(language) if language else None)):
