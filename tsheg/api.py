@@ -17,14 +17,17 @@ def extract(html: str | bytes, *, keep: str | None = None, drop: str | None = No
 
     Bytes are decoded as a saved page is. `keep` and `drop` are CSS selectors, as for a host in the config file.
     """
-    from tsheg.formats.decoding import decode
     from tsheg.models.articles.extract import extract_article
     from tsheg.settings import host_rules
 
     if not isinstance(html, str | bytes):
         raise UsageError(f"expected a page as a string or bytes, not a {type(html).__name__}")
+    if isinstance(html, bytes):
+        from tsheg.formats.decoding import decode
+
+        html = decode(html)
     rules = host_rules(keep or None, drop or None) if keep or drop else None
-    return extract_article(decode(html) if isinstance(html, bytes) else html, rules_for=lambda url: rules)
+    return extract_article(html, rules_for=lambda url: rules)
 
 
 def normalise(text: str, language: str = "bo") -> str:

@@ -15,9 +15,9 @@ from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, list_inputs, sentence_files
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
+from tsheg.models.articles.scorer import shipped_model
 from tsheg.models.device import check_device
 from tsheg.models.folder import (
-    ANY_LANGUAGE,
     ARTICLES,
     BOUNDARIES,
     MWES,
@@ -110,7 +110,7 @@ class Job:
             task: ModelFolder.load(task, self.settings.language, path) for task, path in self.model_paths().items()
         }
         if not self.from_corpus:
-            models[ARTICLES] = ModelFolder.load(ARTICLES, ANY_LANGUAGE)
+            models[ARTICLES] = shipped_model()
         return {
             "tsheg_version": tsheg.__version__,
             "command": self.command,

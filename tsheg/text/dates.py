@@ -28,61 +28,13 @@ _TIBETAN_MONTHS = [
 _TIBETAN_MONTH = re.compile(f"ཟླ་(?:བ་)?({'|'.join(_TIBETAN_MONTHS)})།?")
 _TIBETAN_MONTH_FIRST = re.compile(r"ཟླ་(\d\d?)\D{1,10}(\d\d?)[,། ] ?(\d{4})")
 # Romanian, Turkish, and Thai in full and in short.
-_MONTHS = {
-    name: number % 12 + 1
-    for number, name in enumerate(
-        [
-            "ianuarie",
-            "februarie",
-            "martie",
-            "aprilie",
-            "mai",
-            "iunie",
-            "iulie",
-            "august",
-            "septembrie",
-            "octombrie",
-            "noiembrie",
-            "decembrie",
-            "ocak",
-            "şubat",
-            "mart",
-            "nisan",
-            "mayis",
-            "haziran",
-            "temmuz",
-            "ağustos",
-            "eylül",
-            "ekim",
-            "kasim",
-            "aralik",
-            "มกราคม",
-            "กุมภาพันธ์",
-            "มีนาคม",
-            "เมษายน",
-            "พฤษภาคม",
-            "มิถุนายน",
-            "กรกฎาคม",
-            "สิงหาคม",
-            "กันยายน",
-            "ตุลาคม",
-            "พฤศจิกายน",
-            "ธันวาคม",
-            "ม.ค.",
-            "ก.พ.",
-            "มี.ค.",
-            "เม.ย.",
-            "พ.ค.",
-            "มิ.ย.",
-            "ก.ค.",
-            "ส.ค.",
-            "ก.ย.",
-            "ต.ค.",
-            "พ.ย.",
-            "ธ.ค.",
-        ]
-    )
-}
+_CALENDARS = (
+    "ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie",
+    "ocak şubat mart nisan mayis haziran temmuz ağustos eylül ekim kasim aralik",
+    "มกราคม กุมภาพันธ์ มีนาคม เมษายน พฤษภาคม มิถุนายน กรกฎาคม สิงหาคม กันยายน ตุลาคม พฤศจิกายน ธันวาคม",
+    "ม.ค. ก.พ. มี.ค. เม.ย. พ.ค. มิ.ย. ก.ค. ส.ค. ก.ย. ต.ค. พ.ย. ธ.ค.",
+)
+_MONTHS = {name: number for calendar in _CALENDARS for number, name in enumerate(calendar.split(), start=1)}
 _NAMED_MONTH = re.compile(
     rf"(?<!\d)(\d\d?) ?({'|'.join(map(re.escape, _MONTHS))}),? ?(?:พ\.ศ\. ?)?(\d{{4}}|\d\d\b(?!:))"
 )

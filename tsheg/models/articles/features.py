@@ -112,7 +112,7 @@ def _of_boxes(outline: Outline, sizes: np.ndarray, weights: np.ndarray) -> Featu
     box_weights, box_sizes = boxes.sums(weights), boxes.sums(sizes)
     shares, densities = box_weights / box_weights[0], box_weights / box_sizes
     link_shares = boxes.sums(outline.link_lengths) / boxes.sums(outline.lengths)
-    block_counts = scaled(boxes.ends - boxes.starts)
+    block_counts = scaled(boxes.block_counts)
 
     features: Features = {}
     box = boxes.of_block
@@ -141,7 +141,7 @@ def _of_markup(outline: Outline) -> Features:
     """A caption follows a picture, a teaser has one, and a widget has many tags for little text."""
     boxes = outline.boxes
     images, tags = np.minimum(outline.images, 2) / 2, 2 * scaled(outline.tags)
-    images_a_block = np.minimum(boxes.sums(outline.images) / (boxes.ends - boxes.starts), 1)
+    images_a_block = np.minimum(boxes.sums(outline.images) / boxes.block_counts, 1)
     text_a_tag = 1.5 * scaled(boxes.sums(outline.lengths) / (1 + boxes.sums(outline.tags)))
     outer_box = boxes.parents[boxes.of_block]
     return {

@@ -10,6 +10,7 @@ from turbohtml import Document
 from tsheg.models.articles.features import hints_of_boxes, scaled
 from tsheg.models.articles.hints import HINTS
 from tsheg.models.articles.outline import Outline
+from tsheg.text.arrays import ranges
 
 Signs = dict[str, float]
 
@@ -130,11 +131,10 @@ def _in_card(outline: Outline, is_headline: np.ndarray, is_heading: np.ndarray) 
     """A card is a small box with a headline, or a heading and a link, beside at least two others like it."""
     boxes = outline.boxes
     leads_on = (boxes.sums(is_headline) > 0) | ((boxes.sums(is_heading) > 0) & outline.is_link[boxes.ends - 1])
-    is_card = leads_on & (boxes.ends - boxes.starts <= _BLOCKS_IN_A_CARD)
+    is_card = leads_on & (boxes.block_counts <= _BLOCKS_IN_A_CARD)
     is_card &= np.bincount(boxes.parents, is_card)[boxes.parents] >= 3
     in_card = np.zeros(len(is_headline), bool)
-    for start, end in zip(boxes.starts[is_card], boxes.ends[is_card], strict=True):
-        in_card[start:end] = True
+    in_card[ranges(boxes.starts[is_card], boxes.block_counts[is_card])] = True
     return in_card
 
 

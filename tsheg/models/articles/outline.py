@@ -24,6 +24,10 @@ class Boxes(NamedTuple):
     of_block: np.ndarray
     """The smallest box around each block."""
 
+    @property
+    def block_counts(self) -> np.ndarray:
+        return self.ends - self.starts
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         """Of a value for each block, over each box."""
         total_before = np.concatenate([[0], np.cumsum(values)])

@@ -13,6 +13,7 @@ from tsheg.models.articles.listing import Signs, listing_features, plain_verdict
 from tsheg.models.articles.outline import Outline
 from tsheg.models.blas import one_thread
 from tsheg.models.folder import ANY_LANGUAGE, ARTICLES, ModelFolder
+from tsheg.models.sigmoid import sigmoid
 
 BLOCKS, LISTING = "blocks", "listing"
 
@@ -31,8 +32,7 @@ class Scorer:
 
     def score(self, features: np.ndarray, network: str) -> np.ndarray:
         with one_thread():
-            # The logistic function, in a form that cannot overflow.
-            return (np.tanh(logits(features, self.weights, network) / 2) + 1) / 2
+            return sigmoid(logits(features, self.weights, network))
 
     def judge(self, outline: Outline, declared: Signs) -> tuple[np.ndarray, bool]:
         """Which blocks are the article, and whether the page is a listing."""

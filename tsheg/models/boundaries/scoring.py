@@ -8,6 +8,7 @@ from tsheg.models.boundaries.folded import FoldedNetwork
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.device import choose_device
 from tsheg.models.folder import ModelFolder
+from tsheg.models.sigmoid import sigmoid
 
 # Devices and batch sizes round differently, but by less than this.
 _RESCORE_WITHIN = 0.01
@@ -22,21 +23,17 @@ def _on_gpu(model: ModelFolder) -> Callable[[Windows], np.ndarray]:
     return lambda windows: window_logits(network, windows).numpy()
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits.astype(float)))
-
-
 class NetworkScorer:
     def __init__(self, model: ModelFolder, device: str) -> None:
         self._logits = _on_gpu(model) if choose_device(device) == "cuda" else FoldedNetwork(model, np.float32).logits
         self._exact_network = FoldedNetwork(model, np.float64)
 
     def probabilities(self, windows: Windows, threshold: float) -> np.ndarray:
-        probabilities = _sigmoid(self._logits(windows))
+        probabilities = sigmoid(self._logits(windows))
         close = np.flatnonzero(np.abs(probabilities - threshold) < _RESCORE_WITHIN)
         probabilities[close] = self.exact(windows, close)
         return probabilities
 
     def exact(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
         """On the CPU, in double precision."""
-        return _sigmoid(self._exact_network.logits(windows, rows)).round(10)
+        return sigmoid(self._exact_network.logits(windows, rows)).round(10)
