@@ -101,3 +101,10 @@ def test_pages_in_a_file_of_another_encoding_are_not_taken_for_foreign(tmp_path)
     build(tmp_path / "in", tmp_path / "out", NO_MWES)
     found = {(row["reason"], row["url"]) for row in rows(tmp_path / "out", "rejected")}
     assert found == {("invalid_encoding", None), ("wrong_script", "https://b.example/1?token=")}
+
+
+def test_the_manifests_settings_lose_secrets_in_lists_too(tmp_path):
+    settings = NO_MWES | {"words.user_words": ["https://bob:SECRET@a.example/"]}
+    build(write_jsonl(tmp_path / "a.jsonl", [{"text": story(0)}]), tmp_path / "out", settings)
+    manifest = json.loads((tmp_path / "out/manifest.json").read_text())
+    assert manifest["settings"]["words"]["user_words"] == ["https://a.example/"]

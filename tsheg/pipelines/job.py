@@ -162,6 +162,8 @@ class Job:
 def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _redacted(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
     return redact(value) if isinstance(value, str) else value
 
 
