@@ -73,6 +73,14 @@ class FilterSettings(Section):
     max_repetition: Share = 0.7
     max_mojibake_share: Share = 0.02
     max_legacy_share: Share = 0.01
+    remove_furniture: bool = True
+    remove_doubles: bool = True
+    mask_contacts: bool = True
+
+
+class ExclusionSettings(Section):
+    files: tuple[str, ...] = ()
+    min_overlap: Annotated[int, Field(ge=4, le=200)] = 20
 
 
 class DuplicateSettings(Section):
@@ -142,6 +150,7 @@ class Settings(Section):
     input: InputSettings = InputSettings()
     html: HtmlSettings = HtmlSettings()
     filters: FilterSettings = FilterSettings()
+    exclude: ExclusionSettings = ExclusionSettings()
     duplicates: DuplicateSettings = DuplicateSettings()
     boilerplate: BoilerplateSettings = BoilerplateSettings()
     sentences: SentenceSettings = SentenceSettings()
@@ -156,11 +165,11 @@ def load_settings(config: str | None, overrides: dict[str, Any]) -> Settings:
         values = tomllib.loads(Path(config).read_text("utf-8-sig")) if config else {}
     except (OSError, ValueError) as error:
         raise UsageError(f"{config}: not a readable TOML file ({error})") from error
-    values = _validate(Settings, values, f"{config}: ").model_dump()
+    values = _validate(Settings, values, f"{config}: ").model_dump(exclude_unset=True)
     for name, value in overrides.items():
         if value is not None:
             section, _, key = name.rpartition(".")
-            (values[section] if section else values)[key] = value
+            (values.setdefault(section, {}) if section else values)[key] = value
     return _validate(Settings, values, "")
 
 

@@ -13,7 +13,7 @@ TURKISH = "Bu sabah tren gelmedi ve yolcular bir saat kadar bekledi ama kimse bi
 def reason(text, code="bo", **settings):
     language = LANGUAGES[code]
     text = language.normalise(text)
-    (document,) = measure([text], Tokens.of([text], language), language)
+    (document,) = measure([text], Tokens.of([text], language), FilterSettings(**settings))
     return (first_rejection(document, FilterSettings(**settings)) or [None])[0]
 
 

@@ -34,6 +34,10 @@ KeepFields = Annotated[
     list[str] | None,
     typer.Option("--keep-field", metavar="NAME", help="An input field to keep in documents/. May be repeated."),
 ]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FILE", help="Text to keep out of the corpus, such as a test set. May be repeated."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another corpus in the output folder.")]
 Segmented = Annotated[bool, typer.Option("--segmented", help="The text has spaces between its words already.")]
 KeepDiscarded = Annotated[
@@ -50,6 +54,7 @@ def build(
     text_field: TextField = None,
     text_record: TextRecord = None,
     keep_fields: KeepFields = None,
+    exclude: Exclude = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
     models: Models = None,
@@ -62,11 +67,15 @@ def build(
     word_list: WordList = None,
     segmented: Segmented = False,
 ) -> None:
-    """Build a corpus from a crawl: clean, deduplicate, split into sentences and mine expressions."""
+    """Build a corpus from a crawl: clean, deduplicate, split into sentences and mine expressions.
+
+    A built corpus among the inputs grows: its documents keep their ids and splits.
+    """
     if no_mwes and mark_mwes:
         raise UsageError("--mark-mwes needs the expressions that --no-mwes leaves out")
     overrides = _overrides(language, text_field, text_record, word_list, segmented, keep_discarded) | {
         "input.keep_fields": keep_fields or None,
+        "exclude.files": exclude or None,
         "sentences.threshold": threshold,
         "sentences.max_length": max_length,
         "mwes.enabled": False if no_mwes else None,

@@ -9,6 +9,8 @@ _COUNTS = {
     "records": "records read",
     "documents": "documents",
     "sentences": "sentences",
+    "syllables": "syllables",
+    "words": "words",
     "mwes": "expressions",
     "roles": "chunks with roles",
 }

@@ -3,7 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tsheg.errors import TshegError
@@ -19,12 +19,25 @@ _HOUSEKEEPING = ("_SUCCESS", "Thumbs.db", "desktop.ini", "__MACOSX")
 
 
 @dataclass(frozen=True)
+class OfCorpus:
+    """What a built corpus's manifest says about one file of its documents."""
+
+    split: str
+    language: str
+    validation_share: float
+    keep_fields: tuple[str, ...]
+    excluded: tuple[str, ...]
+    is_without_furniture: bool
+
+
+@dataclass(frozen=True)
 class InputFile:
     path: str
     size: int
     version: str
     """Changes when the content does."""
     is_hidden: bool = False
+    corpus: OfCorpus | None = None
 
     @property
     def source(self) -> str:
@@ -53,7 +66,8 @@ def list_inputs(inputs: Sequence[str], output: str | None = None) -> list[InputF
             ) from error
         if not found:
             raise TshegError(f"{redact(pattern)}: no input files there")
-        files.update((file.path, file) for file in found)
+        # A corpus's file stays one, even if another input names it too.
+        files.update((file.path, file) for file in found if file.corpus or file.path not in files)
     return sorted(files.values(), key=lambda file: file.path)
 
 
@@ -86,9 +100,27 @@ def _expand(pattern: str) -> Iterator[InputFile]:
     for match, info in matches.items():
         path = pattern if match == name else match if storage.is_local(pattern) else filesystem.unstrip_protocol(match)
         if os.path.isdir(path) if storage.is_local(path) else info["type"] == "directory":
-            yield from _walk(f"{path}/documents" if read_manifest(path) else path)
+            manifest = read_manifest(path)
+            yield from _documents_of(path, manifest) if manifest else _walk(path)
         else:
             yield _describe(path, info)
+
+
+def _documents_of(folder: str, manifest: dict[str, Any]) -> Iterator[InputFile]:
+    settings, paths = manifest["settings"], table_files(folder, "documents")
+    present = {file.path: file for file in _walk(f"{folder}/documents")}
+    for path in paths:
+        if path not in present:
+            raise TshegError(f"{redact(path)}: this file of the corpus is missing")
+        of_corpus = OfCorpus(
+            split=path.rpartition("/")[2].partition("-")[0],
+            language=settings["language"],
+            validation_share=settings["validation_share"],
+            keep_fields=tuple(settings["input"].get("keep_fields", ())),
+            excluded=tuple(settings.get("exclude", {}).get("files", ())),
+            is_without_furniture=settings["filters"].get("remove_furniture", False),
+        )
+        yield replace(present[path], corpus=of_corpus)
 
 
 def _walk(folder: str) -> Iterator[InputFile]:

@@ -12,18 +12,24 @@ import pyarrow.compute as pc
 from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.listing import shown_name
 from tsheg.formats.readers.record import Record
-from tsheg.formats.urls import host_of
+from tsheg.formats.urls import site_of
+from tsheg.text.tokens import combine_hashes, stable_hash
 
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
 MOST_FIELD_NAMES, _LONGEST_NAME = 200, 80
-SHOWN_EXPRESSIONS = 50
+SHOWN_EXPRESSIONS, SHOWN_SENTENCES = 50, 20
 _EXCERPT, _CONTEXT = 240, 50
-_SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": SHOWN_EXPRESSIONS}
-_SAMPLE_SIZE = 3
+_SAMPLE_SIZES = {"boundaries": 15, "damaged": 200, "mwes": SHOWN_EXPRESSIONS} | dict.fromkeys(
+    ("kept", "repeated"), SHOWN_SENTENCES
+)
+_SAMPLE_SIZE = 5
 
 Notes = dict[str, Any]
 """Any of `counts`, `tallies`, `samples`, `inputs` and staged `files`, with the `order` of their batch in the input."""
-_COUNTS_IN_ORDER = ("records", "documents", "characters", "sentences", "roles", "mwes")
+_COUNTS_IN_ORDER = (
+    *("records", "documents", "characters", "syllables", "words"),
+    *("sentences", "validation_sentences_in_train", "roles", "mwes"),
+)
 
 
 def _smallest(kind: str, samples: list[list]) -> list[list]:
@@ -62,12 +68,11 @@ def expression_sample(expression: dict, sentence: str) -> dict:
 
 def _document_notes(documents: pa.Table) -> Notes:
     characters = pc.sum(pc.utf8_length(documents["text"]), min_count=0).as_py()
+    sites = list(map(site_of, documents["url"].to_pylist()))
+    files = (source for source, site in zip(documents["source"].to_pylist(), sites, strict=True) if not site)
     return {
         "counts": {"documents": len(documents), "characters": characters},
-        "tallies": {
-            "sources": Counter(documents["source"].to_pylist()),
-            "sites": Counter(filter(None, map(host_of, documents["url"].to_pylist()))),
-        },
+        "tallies": {"sites": Counter(filter(None, sites)), "sources": Counter(files)},
     }
 
 
@@ -80,7 +85,9 @@ def _rejection_notes(rejected: pa.Table) -> Notes:
         shown = {name: row[name] for name in ("source", "position", "reason", "detail")}
         is_damaged = row["unit"] == "file" and row["reason"] not in (HIDDEN_FILE, NOT_TEXT)
         kind = "damaged" if is_damaged else f"{row['unit']} {row['reason']}"
-        samples[kind].append([row["doc_id"] or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
+        # A document may lose many paragraphs, and the sample should come from several.
+        key = f"{stable_hash(row['doc_id'] + row['text']):016x}" if row["unit"] == "paragraph" else row["doc_id"]
+        samples[kind].append([key or row["source"], shown | {"text": row["text"][:_EXCERPT]}])
     return {"tallies": dict(reasons), "samples": {kind: _smallest(kind, rows) for kind, rows in samples.items()}}
 
 
@@ -96,8 +103,21 @@ def _sentence_notes(sentences: pa.Table) -> Notes:
     return {
         "counts": {"sentences": len(sentences)},
         "tallies": {"sentence_lengths": Counter(str(LENGTH_EDGES[bucket]) for bucket in lengths.tolist())},
-        "samples": {"boundaries": doubtful},
+        "samples": {"boundaries": doubtful, "kept": _random_sentences(sentences)},
     }
+
+
+def _random_sentences(sentences: pa.Table) -> list[list]:
+    """Each sentence draws a number from its place in its document, and the lowest numbers are shown."""
+    doc_ids = sentences["doc_id"].combine_chunks().dictionary_encode()
+    of_documents = np.array(list(map(stable_hash, doc_ids.dictionary.to_pylist())), np.uint64)
+    draws = combine_hashes(of_documents[doc_ids.indices.to_numpy()], sentences["index"].to_numpy().astype(np.uint64))
+    rows = np.argsort(draws)[:SHOWN_SENTENCES]
+    shown = sentences.select(["doc_id", "text"]).take(rows).to_pylist()
+    return [
+        [draw, row | {"text": row["text"][: 4 * _EXCERPT]}]
+        for draw, row in zip(draws[rows].tolist(), shown, strict=True)
+    ]
 
 
 @dataclass

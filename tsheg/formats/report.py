@@ -9,7 +9,9 @@ import regex
 
 from tsheg.formats.corpus import UNSPLIT
 from tsheg.formats.notes import LENGTH_EDGES, Summary
+from tsheg.formats.sources import group_files
 
+_MOST_SOURCES = 20
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("tsheg.formats"),
     # Crawled text and file names stay text, in Markdown as in HTML.
@@ -51,10 +53,17 @@ def render_report(manifest: dict[str, Any], summary: Summary) -> str:
         manifest,
         funnel=_funnel(manifest),
         lengths=lengths,
-        sources=summary.tallies["sources"].most_common(20),
-        sites=summary.tallies["sites"].most_common(20),
+        sources=_sources(summary),
         samples=summary.samples,
     )
+
+
+def _sources(summary: Summary) -> list[tuple[str, int]]:
+    """A document counts for its site, or without a URL for its file or folder."""
+    groups = summary.tallies["sites"] + group_files(summary.tallies["sources"], _MOST_SOURCES)
+    ranked = sorted(groups.items(), key=lambda group: (-group[1], group[0]))
+    shown, others = ranked[:_MOST_SOURCES], ranked[_MOST_SOURCES:]
+    return [*shown, (f"{len(others):,} more", sum(count for _, count in others))] if others else shown
 
 
 def _funnel(manifest: dict[str, Any]) -> list[tuple[str, int]]:

@@ -73,3 +73,7 @@ def host_of(url: str | None) -> str:
         return urlsplit(url or "").hostname or ""
     except ValueError:
         return ""
+
+
+def site_of(url: str | None) -> str:
+    return host_of(url).removeprefix("www.")

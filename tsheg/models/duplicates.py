@@ -6,6 +6,7 @@ import numpy as np
 from datasketch import MinHash
 
 from tsheg.settings import DuplicateSettings
+from tsheg.text.arrays import running_total
 from tsheg.text.tokens import combine_hashes, shingles
 
 # A pair with similarity 0.7 shares a band 997 times in 1000; unrelated news, at 0.05, once in 100,000.
@@ -16,6 +17,8 @@ _LEADERS = 4
 _BLOCK = 4096
 # Stubs written from one template differ by a name alone, so a shorter text may have less of its own.
 _SHORT_TEXT = 120
+_RUN, _MIN_OWN_SHARE = 5, 0.7
+_OWN_PASSAGE, _FEWEST_OWN_WORDS = 60, 10
 
 
 def short_shingles(words: np.ndarray, size: int) -> np.ndarray:
@@ -57,18 +60,45 @@ def propose_pairs(bands: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, 
     return np.concatenate(copies), np.concatenate(originals)
 
 
+def shared_shingles(text: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Which of a text's shingles the other has too."""
+    known = np.unique(other)
+    return known[np.minimum(np.searchsorted(known, text), len(known) - 1)] == text
+
+
 def copy_similarity(copy: np.ndarray, original: np.ndarray, size: int, settings: DuplicateSettings) -> float | None:
-    """The Jaccard similarity of the two texts' shingles, or None if dropping `copy` would lose a text of its own."""
-    own, other = np.unique(copy), np.unique(original)
-    is_shared = other[np.minimum(np.searchsorted(other, copy), len(other) - 1)] == copy
+    """The Jaccard similarity of the two texts' shingles, or None if `copy` is a text of its own."""
+    is_shared = shared_shingles(copy, original)
     shared = len(np.unique(copy[is_shared]))
-    similarity = shared / (len(own) + len(other) - shared)
-    own_share = np.mean(np.convolve(is_shared, np.ones(size)) == 0)
+    similarity = shared / (len(np.unique(copy)) + len(np.unique(original)) - shared)
     # Two stories over one long footer are similar by any measure, but they open differently.
     own_opening = np.count_nonzero(~is_shared[: 2 * settings.max_own_opening])
     is_copy = (
         similarity >= settings.min_similarity
-        and own_share <= settings.max_own_share * min(len(copy) / _SHORT_TEXT, 1)
+        and np.mean(_own_words(is_shared, size)) <= settings.max_own_share * min(len(copy) / _SHORT_TEXT, 1)
         and own_opening <= settings.max_own_opening
     )
     return similarity if is_copy else None
+
+
+def _own_words(is_shared: np.ndarray, size: int) -> np.ndarray:
+    """Which words no shared shingle covers."""
+    return np.convolve(is_shared, np.ones(size)) == 0
+
+
+def own_paragraphs(is_shared: np.ndarray, size: int, lengths: np.ndarray, is_prose: np.ndarray) -> np.ndarray:
+    """Which paragraphs of a copy say what its original does not. None do, if together they say next to nothing."""
+    if len(is_shared) < _RUN:
+        return np.zeros(len(lengths), bool)
+    # Any two texts on one subject share many short runs by chance, but few long ones.
+    shingles_in_a_run = _RUN - size + 1
+    is_shared_run = np.convolve(is_shared, np.ones(shingles_in_a_run), "valid") == shingles_in_a_run
+    own_before, bounds = running_total(_own_words(is_shared_run, _RUN)), running_total(lengths)
+    own_words = np.diff(own_before[bounds])
+    is_own = own_words > _MIN_OWN_SHARE * lengths
+
+    # A passage may also be added inside a paragraph, as it must be in a text without line breaks.
+    own_in_window = own_before[_OWN_PASSAGE:] - own_before[:-_OWN_PASSAGE]
+    middles = np.flatnonzero(own_in_window >= _MIN_OWN_SHARE * _OWN_PASSAGE) + _OWN_PASSAGE // 2
+    is_own[np.searchsorted(bounds, middles, side="right") - 1] = True
+    return is_own & (own_words[is_own & is_prose].sum() >= _FEWEST_OWN_WORDS)

@@ -16,7 +16,7 @@ from tsheg.formats import storage
 
 FORMAT_VERSION = 1
 BOUNDARIES, WORDS, MWES, POS, ROLES = "boundaries", "words", "mwes", "pos", "roles"
-ARTICLES, ANY_LANGUAGE = "articles", "any"
+ARTICLES, FURNITURE, ANY_LANGUAGE = "articles", "furniture", "any"
 SHIPPED = Path(__file__).parent / "weights"
 SHIPPED_PREFIX = "shipped:"
 SETTINGS, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"

@@ -49,7 +49,7 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
         raise UsageError("Dataflow needs --project and --region")
     if not is_detached(options):
         models = [path for path in job.model_paths().values() if path and not path.startswith(SHIPPED_PREFIX)]
-        for path in filter(storage.is_local, [*job.inputs, job.output, *models]):
+        for path in filter(storage.is_local, [*job.inputs, *job.settings.exclude.files, job.output, *models]):
             raise UsageError(f"{path}: Dataflow's workers cannot reach a local path; use a gs:// one")
     if not cloud.temp_location:
         if not job.output.startswith("gs://"):

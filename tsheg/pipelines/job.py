@@ -3,22 +3,21 @@
 import operator
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import apache_beam as beam
 
 import tsheg
-from tsheg.errors import UsageError
+from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import read_manifest
-from tsheg.formats.listing import InputFile, list_inputs, sentence_files
+from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, sentence_files
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.articles.scorer import shipped_model
 from tsheg.models.device import check_device
 from tsheg.models.folder import (
-    ARTICLES,
     BOUNDARIES,
     MWES,
     POS,
@@ -28,9 +27,13 @@ from tsheg.models.folder import (
     ModelFolder,
     is_available,
 )
+from tsheg.models.furniture.scorer import furniture_models
+from tsheg.pipelines.census import CountSentences, length_notes
 from tsheg.pipelines.examples import QuoteExpressions
+from tsheg.pipelines.growth import old_splits, with_inherited
 from tsheg.pipelines.write import WriteTables
 from tsheg.settings import Settings, load_settings
+from tsheg.text.contacts import mask_emails
 from tsheg.text.languages import get_language
 from tsheg.transforms import (
     CleanDocuments,
@@ -70,6 +73,8 @@ class Job:
     overwrite: bool = False
     workers: int = 1
     """About how many will run it. This decides how reading is shared, and changes no row."""
+    may_grow: bool = True
+    """False once the inputs are known to hold no built corpus."""
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -92,6 +97,25 @@ class Job:
     def list_files(self) -> list[InputFile]:
         return sentence_files(self.inputs[0]) if self.from_corpus else list_inputs(self.inputs, self.output)
 
+    def for_files(self, files: Sequence[InputFile]) -> "Job":
+        """With what it takes over from any built corpus among its files."""
+        settings = with_inherited(self.settings, files)
+        return replace(self, settings=settings, may_grow=any(file.corpus for file in files))
+
+    def shown_inputs(self, inputs: list[dict]) -> list[dict]:
+        return [each | {"source": self.shown(each["source"])} for each in inputs]
+
+    def shown(self, name: str) -> str:
+        """A file's or a field's name as the outputs give it."""
+        return mask_emails(name) if self.settings.filters.mask_contacts else name
+
+    def excluded_files(self) -> list[dict]:
+        """The manifest's account of them."""
+        try:
+            return self.shown_inputs(describe_inputs(list_inputs(self.settings.exclude.files)))
+        except TshegError as error:
+            raise TshegError(f"{error}; its text must be excluded, so say where it is with --exclude") from error
+
     def model_paths(self) -> dict[str, str | None]:
         """The folder of each model that the job uses; None for a shipped one."""
         settings = self.settings
@@ -110,7 +134,7 @@ class Job:
             task: ModelFolder.load(task, self.settings.language, path) for task, path in self.model_paths().items()
         }
         if not self.from_corpus:
-            models[ARTICLES] = shipped_model()
+            models |= {model.task: model for model in (shipped_model(), *furniture_models(self.settings.language))}
         return {
             "tsheg_version": tsheg.__version__,
             "command": self.command,
@@ -121,25 +145,29 @@ class Job:
     def stages(self, pipeline: beam.Pipeline) -> beam.PCollection:
         """Add the job's stages up to its staged files, and return the notes from which it is published."""
         settings, language, folder = self.settings, self.settings.language, self.work_folder
-        tables = {}
+        tables, notes, held_splits = {}, [], None
         if self.from_corpus:
             sentences, reading_notes = pipeline | ReadSentences(self.inputs[0], folder, with_notes=True)
         else:
             records, reading_notes = pipeline | ReadRecords(
                 self.inputs, folder, settings.input, self.output, self.workers, with_notes=True, language=language
             )
+            clean = CleanDocuments(language, settings.filters, settings.html, settings.exclude)
+            cleaned = records | Resumable(clean, folder)
             records = (
-                records
-                | Resumable(CleanDocuments(language, settings.filters, settings.html), folder)
+                cleaned
                 | Deduplicate(language, settings.duplicates)
                 | FindBoilerplate(settings.boilerplate, settings.filters)
             )
+            notes.append(records | "Lengths" >> beam.Map(length_notes, language))
+            if self.may_grow:
+                held_splits = cleaned | "OldSplits" >> beam.FlatMap(old_splits, settings.validation_share)
             tables["rejected"] = records | SelectRejected()
             tables["documents"] = records | SelectDocuments(language)
             keep_tokens = settings.mwes.enabled or settings.roles.enabled
             split = SplitSentences(language, settings.sentences, self.device, keep_tokens)
             tables["sentences"] = sentences = tables["documents"] | Resumable(split, folder)
-        notes = [reading_notes]
+        notes.append(reading_notes)
 
         if settings.roles.enabled:
             tables["roles"] = sentences | Resumable(LabelRoles(settings.roles, settings.words), folder)
@@ -155,7 +183,13 @@ class Job:
                 tables["sentences"] = words | MarkExpressions(mined, language)
 
         for name, rows in tables.items():
-            notes.append(rows | WriteTables(name, folder if name in self.tables else None, settings.validation_share))
+            is_published = name in self.tables
+            written, keys = rows | WriteTables(
+                name, folder if is_published else None, settings.validation_share, held_splits
+            )
+            notes.append(written)
+            if name == "sentences" and is_published:
+                notes.append(keys | CountSentences(reading_notes))
         return notes | "Notes" >> beam.Flatten()
 
 
@@ -190,6 +224,8 @@ def plan_job(
         for name, path in chosen.items()
         if path
     }
+    if configured.exclude.files:
+        overrides["exclude.files"] = list(map(storage.absolute, configured.exclude.files))
 
     built = read_manifest(paths[0]) if command == "mine" and len(paths) == 1 else None
     if built and not overrides.get("language"):

@@ -17,6 +17,7 @@ Fingerprints = dict[str, str]
 _MANIFEST_KEYS = {
     *("format_version", "run_id", "tsheg_version", "command", "settings", "models", "counts", "splits", "rejected"),
     *("text_files", "fields_kept", "fields_left_out", "damaged_files", "inputs", "files", "fingerprints"),
+    "excluded_files",
 }
 
 

@@ -14,7 +14,7 @@ from tsheg.formats.notes import MOST_FIELD_NAMES, Notes, Summary
 from tsheg.formats.report import render_card, render_report
 from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
-from tsheg.models.folder import ARTICLES
+from tsheg.models.folder import ARTICLES, FURNITURE
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
 from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign_files
@@ -35,7 +35,11 @@ class Publish(Stage):
 
 def is_result_of(manifest: dict[str, Any] | None, job: Job, inputs: list[dict]) -> bool:
     """Whether the output is this job's corpus, with all its files."""
-    if manifest is None or manifest.get("inputs") != inputs or _changed(manifest, job):
+    if manifest is None or _changed(manifest, job):
+        return False
+    if job.shown_inputs(manifest.get("inputs", [])) != job.shown_inputs(inputs):
+        return False
+    if manifest.get("excluded_files", []) != job.excluded_files():
         return False
     return corpus.present_files(job.output) == set(manifest["files"])
 
@@ -46,7 +50,7 @@ def _changed(manifest: dict[str, Any], job: Job) -> list[str]:
     # A finished build stays finished after an upgrade. Only --overwrite asks for this version's rows.
     if not job.overwrite:
         del asked["tsheg_version"]
-        asked["models"].pop(ARTICLES, None)
+        asked["models"] = {task: each for task, each in asked["models"].items() if task not in (ARTICLES, FURNITURE)}
     # A setting that is newer than the corpus counts as left at its default.
     built = _flat({"settings": Settings().model_dump(mode="json")}) | _flat({key: manifest.get(key) for key in asked})
     return [name for name, value in _flat(asked).items() if built.get(name) != value]
@@ -106,6 +110,8 @@ def _publish(notes: Iterable[Notes], job: Job) -> None:
             raise TshegError(_why_empty(summary, job))
 
         moves = _table_files(summary, job)
+        for _, sample in summary.samples.get("repeated", []):
+            sample["text"] = storage.read_table(sample["file"], ["text"])["text"][sample["row"]].as_py()
         manifest = _manifest(job, summary, list(moves))
         for name, page in ((corpus.CARD, render_card(manifest)), (corpus.REPORT, render_report(manifest, summary))):
             moves[name] = stage_file(job.output, name, page.encode())
@@ -140,18 +146,19 @@ def _manifest(job: Job, summary: Summary, files: list[str]) -> dict[str, Any]:
         "rejected": {unit: dict(sorted(reasons.items())) for unit, reasons in rejected.items()},
         "text_files": dict(sorted(summary.tallies["text_files"].items())),
         "fields_kept": {name: summary.tallies["fields_kept"][name] for name in job.settings.input.keep_fields},
-        "fields_left_out": _commonest(summary.tallies["fields_left_out"]),
+        "fields_left_out": {job.shown(name): count for name, count in _commonest(summary.tallies["fields_left_out"])},
         "damaged_files": [
             {name: row[name] for name in ("source", "reason", "detail")}
             for _, row in summary.samples.get("damaged", [])
         ],
-        "inputs": summary.inputs,
+        "inputs": job.shown_inputs(summary.inputs),
+        "excluded_files": job.excluded_files(),
         "files": files,
     }
 
 
-def _commonest(counts: Counter[str]) -> dict[str, int]:
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MOST_FIELD_NAMES])
+def _commonest(counts: Counter[str]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:MOST_FIELD_NAMES]
 
 
 def _why_empty(summary: Summary, job: Job) -> str:

@@ -65,12 +65,14 @@ def run(job: Job, options: PipelineOptions, workers: int | None = None) -> dict[
 
 
 def _run_elsewhere(job: Job, options: PipelineOptions) -> dict[str, Any] | None:
-    return _run_unless_done(job, job.list_files(), lambda: _wait_for(_submit(job, options)))
+    files = job.list_files()
+    job = job.for_files(files)
+    return _run_unless_done(job, files, lambda: _wait_for(_submit(job, options)))
 
 
 def _run_here(job: Job, options: PipelineOptions, workers: int | None) -> dict[str, Any] | None:
     files = job.list_files()
-    job = replace(job, workers=workers or _default_workers(options, files))
+    job = replace(job.for_files(files), workers=workers or _default_workers(options, files))
     # First, as a process cannot fork once it has started a thread or asked for the GPU.
     with local_runner(options, job.workers) as runner:
         job = replace(job, device=device_for_workers(job.device))
@@ -78,6 +80,8 @@ def _run_here(job: Job, options: PipelineOptions, workers: int | None) -> dict[s
 
 
 def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], None]) -> dict[str, Any] | None:
+    # A missing file fails here and not on a worker.
+    job.excluded_files()
     with claim(job.output, job.run_id, "launcher"):
         if is_swapping(job.output):
             finish_swap(job.output)

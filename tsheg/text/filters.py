@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsheg.settings import FilterSettings
-from tsheg.text.language import Kind, Language
-from tsheg.text.languages import LANGUAGES
+from tsheg.text.language import Kind
+from tsheg.text.mojibake import garbled_characters
+from tsheg.text.rivals import find_rivals
 from tsheg.text.tokens import Tokens, shingles
 
+WRONG_SCRIPT, WRONG_LANGUAGE = "wrong_script", "wrong_language"
 _REPEAT_LENGTH = 8
-# UTF-8 read as Latin-1, Windows-1252 or GBK, and bytes that a decoder gave up on.
-_MOJIBAKE = re.compile("[àÃÅÄÈ](?:(?<=à)[¼½¾¸¹].?|(?<!à)[\xa1-\xbfŸžœ™›])|[嗉嘟嗑].?|[\ufffd]")
 # GB/T 20542 puts whole stacks among ordinary letters. An icon from the same range stands outside syllables.
 _PRIVATE = "\ue000-\uf8ff\U000f0000-\U000f1648"
 _LEGACY_STACK = re.compile(f"[{_PRIVATE}](?:(?=[་།])|(?<=[་ཀ-ྼ{_PRIVATE}].)(?=[ཀ-ྼ]))")
@@ -28,8 +28,8 @@ class Document:
     well_formed_words: int
     native_letters: int
     foreign_letters: int
-    function_words: dict[str, int]
-    """For each language of the same script, how many words are its closed-class ones. The document's own is first."""
+    rival: str | None
+    """The name of another language of the same script, if it reads as that."""
 
 
 Rejection = tuple[str, str]
@@ -41,7 +41,7 @@ def empty(document: Document, _: FilterSettings) -> Rejection | None:
 
 
 def mojibake(document: Document, settings: FilterSettings) -> Rejection | None:
-    share = sum(map(len, _MOJIBAKE.findall(document.text))) / len(document.text)
+    share = garbled_characters(document.text) / len(document.text)
     return ("mojibake", f"{share:.0%} of characters are garbled") if share > settings.max_mojibake_share else None
 
 
@@ -55,16 +55,12 @@ def legacy_encoding(document: Document, settings: FilterSettings) -> Rejection |
 def wrong_script(document: Document, settings: FilterSettings) -> Rejection | None:
     letters = document.native_letters + document.foreign_letters
     if document.native_letters < settings.min_script_share * letters:
-        return "wrong_script", f"{document.native_letters / letters:.0%} of letters are in the language's script"
+        return WRONG_SCRIPT, f"{document.native_letters / letters:.0%} of letters are in the language's script"
     return None
 
 
-def wrong_language(document: Document, settings: FilterSettings) -> Rejection | None:
-    (_, own), *rivals = document.function_words.items()
-    for name, count in sorted(rivals, key=lambda rival: -rival[1]):
-        if count > settings.max_rival_ratio * own + 2:
-            return "wrong_language", f"it reads as {name}"
-    return None
+def wrong_language(document: Document, _: FilterSettings) -> Rejection | None:
+    return (WRONG_LANGUAGE, f"it reads as {document.rival}") if document.rival else None
 
 
 def too_short(document: Document, settings: FilterSettings) -> Rejection | None:
@@ -96,21 +92,19 @@ FILTERS: Sequence[Filter] = (
 )
 
 
-def measure(texts: Sequence[str], tokens: Tokens, language: Language) -> Iterator[Document]:
+def measure(texts: Sequence[str], tokens: Tokens, settings: FilterSettings) -> Iterator[Document]:
     is_native = tokens.kinds == Kind.NATIVE
-    letters = tokens.by_key(len, np.int32)
     counts = [
         is_native,
-        is_native & tokens.by_key(language.is_well_formed, bool),
-        letters * is_native,
-        letters * (tokens.kinds == Kind.FOREIGN),
+        is_native & tokens.by_key(tokens.language.is_well_formed, bool),
+        tokens.letters_of(Kind.NATIVE),
+        tokens.letters_of(Kind.FOREIGN),
     ]
-    rivals = [other for other in LANGUAGES.values() if other.script == language.script and other is not language]
-    counts += [tokens.by_key(other.word_classes.__contains__, bool) for other in (language, *rivals)]
-    names = [other.name for other in (language, *rivals)]
     totals = np.column_stack([tokens.sum_by_text(values) for values in counts]).tolist()
-    for text, words, row in zip(texts, tokens.words_by_text(), totals, strict=True):
-        yield Document(text, words, row[0], row[1], row[2], row[3], dict(zip(names, row[4:], strict=True)))
+    starts, ends = tokens.text_starts[:-1], tokens.text_starts[1:]
+    rivals = find_rivals(tokens, starts, ends, texts.__getitem__, settings.max_rival_ratio)
+    for number, (words, row) in enumerate(zip(tokens.words_by_text(), totals, strict=True)):
+        yield Document(texts[number], words, row[0], row[1], row[2], row[3], rivals.names.get(number))
 
 
 def first_rejection(document: Document, settings: FilterSettings) -> Rejection | None:

@@ -126,6 +126,13 @@ class Tokens:
         ids = np.insert(self.ids, later_starts, self.ids[-1])
         return replace(self, ids=ids, text_starts=np.flatnonzero(np.insert(is_start, later_starts, True)))
 
+    def without(self, positions: np.ndarray) -> "Tokens":
+        """The same texts without the tokens at those ascending positions, of which none opens a text."""
+        if not len(positions):
+            return self
+        text_starts = self.text_starts - np.searchsorted(positions, self.text_starts)
+        return replace(self, ids=np.delete(self.ids, positions), text_starts=text_starts)
+
     @cached_property
     def kinds(self) -> np.ndarray:
         return self.spelling_kinds[self.ids]
@@ -139,6 +146,22 @@ class Tokens:
     def is_word(self) -> np.ndarray:
         """Syllables, words and numbers, as against marks and breaks."""
         return self.kinds >= Kind.NUMBER
+
+    @cached_property
+    def has_letter(self) -> np.ndarray:
+        """Words, as against numbers, symbols and stray vowel signs."""
+        is_lettered = [key[:1].isalpha() or any(map(str.isalpha, key)) for key in self.keys]
+        return (np.array(is_lettered) & (self.spelling_kinds >= Kind.FOREIGN))[self.ids]
+
+    @cached_property
+    def words_before(self) -> np.ndarray:
+        """How many words stand before each token, and in all."""
+        return running_total(self.is_word)
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """The hash of each word: what is left when spelling, spacing and punctuation are folded."""
+        return self.spelling_hashes[self.ids[self.is_word]]
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -155,6 +178,10 @@ class Tokens:
         """`function` of each token's key."""
         return np.array(list(map(function, self.keys)), dtype)[self.ids]
 
+    def letters_of(self, kind: Kind) -> np.ndarray:
+        """How many letters each token has, or 0 if it is of another kind."""
+        return (np.array(list(map(len, self.keys)), np.int32) * (self.spelling_kinds == kind))[self.ids]
+
     def text_of(self, positions: np.ndarray) -> np.ndarray:
         """The index of the text that holds each token."""
         return np.searchsorted(self.text_starts, positions, side="right") - 1
@@ -167,7 +194,18 @@ class Tokens:
         return self.start_offsets(positions) + self.edges[positions + 1] - self.edges[positions]
 
     def sum_by_text(self, values: np.ndarray) -> np.ndarray:
-        return np.diff(running_total(values)[self.text_starts])
+        return self.sum_between(values, self.text_starts[:-1], self.text_starts[1:])
+
+    def sum_between(self, values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The sum of a value for each token, over ascending ranges of tokens that do not overlap."""
+        if not len(starts):
+            return np.empty(0, np.int64)
+        # The sums run from each bound to the next, so every other one is a gap. An empty range gives its first value.
+        sums = np.add.reduceat(values, np.column_stack([starts, ends]).ravel(), dtype=np.int64)[::2]
+        return sums * (starts < ends)
+
+    def words_between(self, start: int, end: int) -> np.ndarray:
+        return self.words[self.words_before[start] : self.words_before[end]]
 
     def group_by_text(self, positions: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
         """`values` at the ascending token `positions`, as one array for each text."""
@@ -175,9 +213,7 @@ class Tokens:
         return [values[start:end] for start, end in itertools.pairwise(cuts)]
 
     def words_by_text(self) -> list[np.ndarray]:
-        """The hashes of each text's words: what is left when spelling, spacing and punctuation are folded."""
-        positions = np.flatnonzero(self.is_word)
-        return self.group_by_text(positions, self.hashes[positions])
+        return [self.words_between(start, end) for start, end in itertools.pairwise(self.text_starts.tolist())]
 
 
 def shingles(words: np.ndarray, size: int) -> np.ndarray:

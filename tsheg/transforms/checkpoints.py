@@ -135,7 +135,7 @@ class Resumable(Stage):
 def _load_resumable(stage: Any, folder: str) -> TableFunction:
     # The device changes no decision, and a run that ran out of GPU memory is resumed on another.
     arguments = [getattr(stage, field.name) for field in fields(stage) if field.name != "device"]
-    recipe = digest_of(code_digest(), stage.name, arguments, [model.digest for model in stage.models()])
+    recipe = digest_of(code_digest(), stage.name, arguments, [model.digest for model in stage.models()], stage.files())
     function = stage.load()
 
     def resume(table: pa.Table) -> pa.Table:

@@ -8,30 +8,38 @@ import pyarrow as pa
 
 from tsheg.formats.html.hosts import rules_for
 from tsheg.formats.html.script import script_rejection
+from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.urls import redact_secrets
 from tsheg.models.articles.extract import extract_article
 from tsheg.models.articles.scorer import shipped_model
-from tsheg.models.folder import ModelFolder
-from tsheg.settings import FilterSettings, HtmlSettings
-from tsheg.text.filters import first_rejection, measure
+from tsheg.models.folder import BOUNDARIES, ModelFolder
+from tsheg.models.furniture.scorer import furniture_models
+from tsheg.settings import ExclusionSettings, FilterSettings, HtmlSettings
+from tsheg.text.contacts import mask_contacts, mask_emails, mask_field
 from tsheg.text.language import Language
 from tsheg.text.languages import get_language
+from tsheg.text.mojibake import repair_mojibake
+from tsheg.text.overlap import EXCLUDED, Benchmark
 from tsheg.text.tokens import Tokens
 from tsheg.text.wrapping import join_wrapped
+from tsheg.transforms.entries import with_removals
+from tsheg.transforms.exclusions import load_benchmark
 from tsheg.transforms.keys import OWN_VALUES, keys_of
 from tsheg.transforms.records import as_records
 from tsheg.transforms.stage import TableFunction, TableStage
-from tsheg.transforms.tables import KEYS, RECORDS, own_columns, with_column
+from tsheg.transforms.tables import KEYS, OLD_DOCUMENT, RECORDS, as_table, own_columns, with_column
+from tsheg.transforms.trim import trim
 
 
 @dataclass(eq=False, repr=False)
 class CleanDocuments(TableStage):
-    """Extract articles from HTML, normalise the text, and give each unfit record its reason.
+    """Extract articles from HTML, repair and normalise the text, and say why a record or a paragraph is unfit.
 
     Args:
         language: The language's code.
-        settings: The filters' limits.
+        settings: The filters' limits, and what is removed or masked.
         html: CSS selectors for the pages of particular hosts.
+        exclude: Files whose text must stay out of the corpus. All workers must reach them.
 
     Input: records (`RECORDS`), or any table with `text`. Its `source`, `source_id`, `url`, `title` and `date` are used
         if it has them, and its other columns are kept.
@@ -41,42 +49,65 @@ class CleanDocuments(TableStage):
     language: str = "bo"
     settings: FilterSettings = field(default_factory=FilterSettings)
     html: HtmlSettings = field(default_factory=HtmlSettings)
+    exclude: ExclusionSettings = field(default_factory=ExclusionSettings)
 
     def models(self) -> list[ModelFolder]:
-        return [shipped_model()]
+        furniture = furniture_models(self.language)
+        return [shipped_model(), *furniture, *(ModelFolder.load(BOUNDARIES, each.language) for each in furniture)]
+
+    def files(self) -> list[InputFile]:
+        return list_inputs(self.exclude.files)
 
     def load(self) -> TableFunction:
-        return partial(clean_documents, language=self.language, settings=self.settings, html=self.html)
+        language = get_language(self.language)
+        return partial(_clean, language, self.settings, self.html, load_benchmark(self.exclude, language))
 
 
 def clean_documents(
-    table: pa.Table, language: str = "bo", settings: FilterSettings | None = None, html: HtmlSettings | None = None
+    table: pa.Table,
+    language: str = "bo",
+    settings: FilterSettings | None = None,
+    html: HtmlSettings | None = None,
+    exclude: ExclusionSettings | None = None,
 ) -> pa.Table:
     """`CleanDocuments` for one table."""
-    script, settings = get_language(language), settings or FilterSettings()
+    script = get_language(language)
+    benchmark = load_benchmark(exclude or ExclusionSettings(), script)
+    return _clean(script, settings or FilterSettings(), html, benchmark, table)
+
+
+def _clean(
+    language: Language,
+    settings: FilterSettings,
+    html: HtmlSettings | None,
+    benchmark: Benchmark | None,
+    table: pa.Table,
+) -> pa.Table:
+    table = as_table(table, "CleanDocuments")
     records = as_records(table, "CleanDocuments")
     rows = records.select(RECORDS.names).to_pylist()
+    has_old = OLD_DOCUMENT.name in records.column_names
+    for row, old in zip(rows, records[OLD_DOCUMENT.name].to_pylist() if has_old else [None] * len(rows), strict=True):
+        row[OLD_DOCUMENT.name] = old
+        _prepare(row, language, html)
+        if settings.mask_contacts:
+            _mask(row, language)
     own = records.select(list(own_columns(records)))
+    # A source's kept fields are crawled text. The columns of a user's own table are the user's business.
+    if settings.mask_contacts and "lines_are_sentences" in table.column_names:
+        own = _masked_fields(own, language)
     if own.num_columns and records["position"].null_count:
         for row, values in zip(rows, own.to_pylist(), strict=True):
             row[OWN_VALUES] = [] if row["position"] else list(values.values())
-    for row in rows:
-        if row["is_html"] and not row["reason"]:
-            _take_article(row, script, html)
-        if not row["reason"]:
-            _normalise(row, script)
 
-    # The filters and the keys share this one scan.
-    readable = [row for row in rows if not row["reason"]]
-    texts = [row["text"] for row in readable]
-    tokens = Tokens.of(texts, script)
     was_readable = np.array([not row["reason"] for row in rows], bool)
-    for row, document in zip(readable, measure(texts, tokens, script), strict=True):
-        if rejection := first_rejection(document, settings):
-            row["reason"], row["detail"] = rejection
+    readable = [row for row in rows if not row["reason"]]
+    trimmed = trim(readable, language, settings, benchmark)
+    for row, rejection in zip(readable, trimmed.rejections, strict=True):
+        row["reason"], row["detail"] = rejection or (None, row["detail"])
 
     is_sound = np.array([not row["reason"] for row in rows], bool)
-    keys_of_sound = keys_of(readable, tokens, is_wanted=is_sound[was_readable])
+    keys_of_sound = keys_of(readable, trimmed, is_wanted=is_sound[was_readable])
     # A masked index takes a row of nulls, which is what a rejected record gets.
     place_among_sound = pa.array(np.cumsum(is_sound) - 1, mask=~is_sound)
     keys = keys_of_sound.take(place_among_sound)
@@ -85,7 +116,25 @@ def clean_documents(
         cleaned = with_column(cleaned, column, keys[column.name])
     for name in own.column_names:
         cleaned = cleaned.append_column(name, own[name])
-    return cleaned
+    return _without_excluded_titles(cleaned, language, benchmark) if benchmark else cleaned
+
+
+def _without_excluded_titles(cleaned: pa.Table, language: Language, benchmark: Benchmark) -> pa.Table:
+    titles = Tokens.of(cleaned["title"].fill_null("").to_pylist(), language)
+    is_excluded = (titles.sum_by_text(benchmark.overlapping(titles)) > 0) & np.asarray(cleaned["reason"].is_null())
+    removal = {"start": None, "end": None, "reason": EXCLUDED, "detail": "the title overlaps an excluded text"}
+    return with_removals(cleaned, {row: [removal] for row in np.flatnonzero(is_excluded).tolist()})
+
+
+def _prepare(row: dict, language: Language, html: HtmlSettings | None) -> None:
+    if row["reason"]:
+        return
+    # First, as parsing and normalising drop some of the characters that stand for bytes.
+    row["text"], row["title"] = repair_mojibake(row["text"] or ""), repair_mojibake(row["title"] or "") or None
+    if row["is_html"]:
+        _take_article(row, language, html)
+    if not row["reason"]:
+        _normalise(row, language)
 
 
 def _take_article(row: dict, language: Language, settings: HtmlSettings | None) -> None:
@@ -108,6 +157,22 @@ def _take_article(row: dict, language: Language, settings: HtmlSettings | None) 
 
 
 def _normalise(row: dict, language: Language) -> None:
-    text = row["text"] or ""
-    row["text"] = language.normalise(redact_secrets(text if row["lines_are_sentences"] else join_wrapped(text)))
+    is_unwrapped = row["lines_are_sentences"] or row[OLD_DOCUMENT.name]
+    row["text"] = language.normalise(redact_secrets(row["text"] if is_unwrapped else join_wrapped(row["text"])))
     row["title"] = language.normalise(redact_secrets(row["title"] or "")).replace("\n", " ") or None
+
+
+def _mask(row: dict, language: Language) -> None:
+    for name in ("text", "title", "date"):
+        row[name] = row[name] and mask_contacts(row[name], language.code)
+    for name in ("source", "source_id", "url", "detail"):
+        row[name] = row[name] and mask_emails(row[name])
+
+
+def _masked_fields(fields: pa.Table, language: Language) -> pa.Table:
+    for column in fields.schema:
+        if column.type == pa.string():
+            values = fields[column.name].to_pylist()
+            masked = [value and mask_field(column.name, value, language.code) for value in values]
+            fields = with_column(fields, column, masked)
+    return fields

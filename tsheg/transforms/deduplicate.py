@@ -11,11 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from apache_beam.pvalue import AsList, TaggedOutput
 
-from tsheg.models.duplicates import BANDS, SKETCH_SIZE, copy_similarity, propose_pairs, short_shingles
+from tsheg.formats.corpus import doc_id
+from tsheg.models.duplicates import (
+    BANDS,
+    SKETCH_SIZE,
+    copy_similarity,
+    own_paragraphs,
+    propose_pairs,
+    shared_shingles,
+    short_shingles,
+)
+from tsheg.models.furniture.removal import DOUBTFUL
 from tsheg.settings import DuplicateSettings
 from tsheg.text.arrays import flatten
+from tsheg.text.doubles import DUPLICATE
 from tsheg.text.languages import get_language
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
+from tsheg.transforms.entries import ENTRY_COLUMNS, Entries, with_removals
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.shuffle import (
     Gather,
@@ -29,7 +41,6 @@ from tsheg.transforms.shuffle import (
 )
 from tsheg.transforms.tables import CLEANED, check_language, conform_records
 from tsheg.transforms.verdicts import (
-    DUPLICATE,
     FULLEST_FIRST,
     NEAR_DUPLICATE,
     RANKING_COLUMNS,
@@ -47,14 +58,18 @@ _MATCHES = pa.schema(
     {"batch": pa.int64(), "row": pa.int64()}
     | {name: CLEANED.field(name).type for name in ("content_key", *_FULLNESS)}
     | {"original_content_key": pa.uint64(), "similarity": pa.float32()}
+    # If the copy has paragraphs of its own: their length, and the numbers of its other entries.
+    | {"own_length": pa.int64(), "copied": pa.list_(pa.int32())}
 )
 _MATCHES_A_SLICE = 200_000
+# What a copy loses.
+_NOTHING, _SHARED_PARAGRAPHS, _EVERYTHING = range(3)
 _timed = timing("Deduplicate")
 
 
 @dataclass(eq=False, repr=False)
 class Deduplicate(CorpusStage):
-    """Of each text and its copies anywhere in the corpus, keep the fullest and reject the others.
+    """Of each text and its copies anywhere in the corpus, keep the fullest. The others keep only their own paragraphs.
 
     Args:
         language: The language's code, as given to `CleanDocuments`.
@@ -62,7 +77,7 @@ class Deduplicate(CorpusStage):
         folder: For checkpoints. By default that of the pipeline's first source.
 
     Input: cleaned records (`CLEANED`).
-    Output: the same tables, in which each copy has a `reason` and `duplicate_of`.
+    Output: the same tables, in which each copy has a `reason` and `duplicate_of`, or else more `removals`.
     """
 
     language: str = "bo"
@@ -130,8 +145,10 @@ def _propose(rows: pa.Table) -> list[KeyedTable]:
     sketches = np.frombuffer(b"".join(rows["minhash_sketch"].to_pylist()), np.uint8).reshape(-1, SKETCH_SIZE)
     copies, originals = map(rows.take, propose_pairs(rows["band"].to_numpy(), sketches))
     pairs = copies.select([*_IDENTITY, *_FULLNESS])
-    for name in _IDENTITY:
+    for name in (*_IDENTITY, "old_split"):
         pairs = pairs.append_column(f"original_{name}", originals[name])
+    # A document of an old corpus is no copy.
+    pairs = pairs.filter(pc.equal(pairs["old_split"], ""))
     return by_batch(_distinct(pairs), "original_batch")
 
 
@@ -180,28 +197,40 @@ def _matches(
 ) -> pa.Table:
     own = _shingles_of(checkpoint, pairs["row"], shingle_size)
     theirs = dict(zip(sent["original_content_key"].to_pylist(), sent["shingles"], strict=True))
-    similarities = [
-        copy_similarity(own[row], theirs[original].values.to_numpy(), shingle_size, settings)
-        for row, original in zip(pairs["row"].to_pylist(), pairs["original_content_key"].to_pylist(), strict=True)
-    ]
-    pairs = pairs.drop_columns(["original_batch", "original_row"])
-    return pairs.append_column("similarity", pa.array(similarities, pa.float32())).drop_null()
+    entries = Entries(checkpoint.read(ENTRY_COLUMNS))
+    matches = []
+    for pair in pairs.to_pylist():
+        copy, original = own[pair["row"]], theirs[pair["original_content_key"]].values.to_numpy()
+        similarity = copy_similarity(copy, original, shingle_size, settings)
+        if similarity is None and pair["original_old_split"]:
+            # An old document wins even over a fuller version of itself.
+            similarity = copy_similarity(original, copy, shingle_size, settings)
+        if similarity is not None:
+            its = entries.of_record(pair["row"])
+            lengths, is_prose = entries.lengths[its], entries.is_left[its] & ~(entries.scores[its] >= DOUBTFUL)
+            is_own = own_paragraphs(shared_shingles(copy, original), shingle_size, lengths, is_prose)
+            copied = np.flatnonzero(~is_own & entries.is_left[its]) if is_own.any() else None
+            if copied is None or len(copied):
+                matches.append(pair | {"similarity": similarity, "own_length": lengths[is_own].sum(), "copied": copied})
+    return pa.Table.from_pylist(matches, _MATCHES)
 
 
 @_timed
 def _deciding_matches(tables: Iterable[pa.Table]) -> pa.Table:
-    """A copy is rejected for its closest original that is kept, so that a chain of versions never loses its text."""
+    """A copy yields to its closest original that is kept, so that a chain of versions never loses its text."""
     matches = pa.concat_tables([_MATCHES.empty_table(), *tables])
-    # An original is always fuller than its copy. In this order it is decided before any of its copies come up.
-    closest_first = [("similarity", "descending"), ("original_content_key", "ascending")]
+    # An original always ranks above its copy. In this order it is decided before any of its copies come up.
+    closest_first = [("own_length", "ascending"), ("similarity", "descending"), ("original_content_key", "ascending")]
     matches = matches.sort_by([*_BETTER_FIRST, *closest_first])
     keys = np.concatenate([matches["content_key"].to_numpy(), matches["original_content_key"].to_numpy()])
     distinct_keys, numbers = np.unique(keys, return_inverse=True)
     copies, originals = np.split(numbers, 2)
-    is_rejected, decides = np.zeros(len(distinct_keys), bool), np.zeros(len(matches), bool)
-    for match, (copy, original) in enumerate(zip(copies, originals, strict=True)):
-        if not is_rejected[copy] and not is_rejected[original]:
-            is_rejected[copy] = decides[match] = True
+    losses = np.where(matches["own_length"].to_numpy() > 0, _SHARED_PARAGRAPHS, _EVERYTHING)
+    lost, decides = np.full(len(distinct_keys), _NOTHING), np.zeros(len(matches), bool)
+    for match, (copy, original, loss) in enumerate(zip(copies, originals, losses, strict=True)):
+        # An original that kept only its own paragraphs still stands for a plain copy of itself.
+        if lost[copy] == _NOTHING and lost[original] < loss:
+            lost[copy], decides[match] = loss, True
     return matches.drop_columns(_FULLNESS).filter(decides)
 
 
@@ -216,12 +245,30 @@ def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: list[pa.Table]) -> p
     checkpoint, exact = batch
     records = apply_verdicts(checkpoint.read(), checkpoint.batch, exact)
     # The batch needs the matches of its own records, and of the originals that its copies name.
-    originals = records["duplicate_of"].filter(pc.match_substring_regex(records["duplicate_of"], "^[0-9a-f]{16}$"))
+    of_paragraphs = records["removals"].combine_chunks().flatten().field("duplicate_of")
+    named = pa.concat_arrays([records["duplicate_of"].combine_chunks(), of_paragraphs])
+    originals = named.filter(pc.match_substring_regex(named, "^[0-9a-f]{16}$"))
     original_keys = pa.array([int(doc_id, 16) for doc_id in originals.to_pylist()], pa.uint64())
     keys = pa.concat_arrays([records["content_key"].combine_chunks(), original_keys])
-    verdicts = []
-    for matches in near:
-        own = matches.filter(pc.is_in(matches["content_key"], keys))
-        details = [f"similarity {similarity:.2f}" for similarity in own["similarity"].to_pylist()]
-        verdicts.append(verdicts_on(own, NEAR_DUPLICATE, details, own["original_content_key"]))
-    return apply_verdicts(records, checkpoint.batch, all_verdicts(verdicts))
+    matches = pa.concat_tables(
+        [_MATCHES.empty_table().drop_columns(_FULLNESS)]
+        + [each.filter(pc.is_in(each["content_key"], keys)) for each in near]
+    )
+    details = pa.array(
+        [f"similarity {similarity:.2f}" for similarity in matches["similarity"].to_pylist()], pa.string()
+    )
+    matches, is_whole = matches.append_column("detail", details), pc.equal(matches["own_length"], 0)
+    whole = matches.filter(is_whole)
+    partial_here = matches.filter(pc.and_(pc.invert(is_whole), pc.equal(matches["batch"], checkpoint.batch)))
+    verdicts = verdicts_on(whole, NEAR_DUPLICATE, whole["detail"].to_pylist(), whole["original_content_key"])
+    return apply_verdicts(_without_copied_paragraphs(records, partial_here), checkpoint.batch, verdicts)
+
+
+def _without_copied_paragraphs(records: pa.Table, matches: pa.Table) -> pa.Table:
+    entries, added = Entries(records), {}
+    for match in matches.to_pylist():
+        first, original = entries.firsts[match["row"]], doc_id(match["original_content_key"])
+        added[match["row"]] = [
+            entries.removal(first + number, NEAR_DUPLICATE, match["detail"], original) for number in match["copied"]
+        ]
+    return with_removals(records, added)

@@ -9,17 +9,18 @@ import pyarrow.compute as pc
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id, kept_columns
+from tsheg.text.doubles import DUPLICATE
+from tsheg.text.paragraphs import without_spans
 from tsheg.text.tokens import stable_hash
 from tsheg.transforms.stage import TableFunction, TableStage
-from tsheg.transforms.tables import BOILERPLATE_COUNTS, KEYS, RECORDS, conform_records, own_columns, with_column
-from tsheg.transforms.verdicts import BOILERPLATE
+from tsheg.transforms.tables import KEYS, RECORDS, conform_records, own_columns, with_column
 
-_NEEDS = pa.schema([*RECORDS, KEYS.field("cleaned_as"), KEYS.field("content_key")])
+_NEEDS = pa.schema([*RECORDS, *map(KEYS.field, ("cleaned_as", "content_key", "text_hash", "removals"))])
 
 
 @dataclass(eq=False, repr=False)
 class SelectDocuments(TableStage):
-    """Keep the records that have no reason against them, without their boilerplate.
+    """Keep the records that have no reason against them, without their `removals`.
 
     Args:
         language: The value for the column `language`. By default that of `CleanDocuments`.
@@ -50,11 +51,13 @@ def select_documents(records: pa.Table, language: str | None = None) -> pa.Table
     """`SelectDocuments` for one table."""
     records = conform_records(records, _NEEDS, "SelectDocuments")
     records = records.filter(pc.is_null(records["reason"]))
-    if with_boilerplate := _paragraphs_with_counts(records, "SelectDocuments"):
-        texts = records["text"].to_pylist()
-        for row, paragraphs in with_boilerplate.items():
-            texts[row] = "\n".join(text for text, count in paragraphs if not count)
-        records = with_column(records, RECORDS.field("text"), texts)
+    if with_removals := _records_with_removals(records, "SelectDocuments"):
+        texts, titles = records["text"].to_pylist(), records["title"].to_pylist()
+        for row, removals in with_removals.items():
+            spans = [(each["start"], each["end"]) for each in removals if each["start"] is not None]
+            texts[row] = without_spans(texts[row], spans)
+            titles[row] = titles[row] if len(spans) == len(removals) else None
+        records = with_column(with_column(records, RECORDS.field("text"), texts), RECORDS.field("title"), titles)
 
     made = {
         "doc_id": list(map(doc_id, records["content_key"].to_pylist())),
@@ -71,19 +74,18 @@ def select_documents(records: pa.Table, language: str | None = None) -> pa.Table
 def select_rejected(records: pa.Table) -> pa.Table:
     """`SelectRejected` for one table."""
     records = conform_records(records, _NEEDS, "SelectRejected")
-    with_boilerplate = _paragraphs_with_counts(records, "SelectRejected")
+    with_removals = _records_with_removals(records, "SelectRejected")
     # Not Arrow's indices_nonzero, which crashes on an empty table before version 26.
     with_reason = np.flatnonzero(pc.is_valid(records["reason"]))
-    rows = sorted({*with_boilerplate, *with_reason.tolist()})
-    chosen = records.select(_NEEDS.names).take(pa.array(rows, pa.int64()))
+    rows = sorted({*with_removals, *with_reason.tolist()})
+    chosen = records.select([*RECORDS.names, "content_key"]).take(pa.array(rows, pa.int64()))
     rejected = []
     for row, record in zip(rows, chosen.to_pylist(), strict=True):
         if record["reason"]:
             rejected.append(record | {"doc_id": _rejected_id(record)})
-            continue
-        removal = {"doc_id": doc_id(record["content_key"]), "unit": "paragraph", "reason": BOILERPLATE}
-        removed = ((text, count) for text, count in with_boilerplate[row] if count)
-        rejected += [record | removal | {"text": text, "detail": f"in {count} documents"} for text, count in removed]
+        else:
+            in_order = sorted(with_removals[row], key=lambda removal: removal["end"] or 0)
+            rejected += [_rejected_paragraph(record, removal) for removal in in_order]
     return pa.Table.from_pylist(rejected, REJECTED)
 
 
@@ -95,17 +97,22 @@ def _rejected_id(record: dict) -> str | None:
     return doc_id(stable_hash(f"{record['source']}\n{place}"))
 
 
-def _paragraphs_with_counts(records: pa.Table, stage: str) -> dict[int, list[tuple[str, int]]]:
-    """For the row of each kept record that has boilerplate: its paragraphs, each with its boilerplate count."""
-    if BOILERPLATE_COUNTS.name not in records.column_names:
-        return {}
+def _rejected_paragraph(record: dict, removal: dict) -> dict:
+    own_id = doc_id(record["content_key"])
+    text = record["title"] if removal["start"] is None else record["text"][removal["start"] : removal["end"]].strip()
+    # A paragraph that was doubled is a copy of one in its own document.
+    original = own_id if removal["reason"] == DUPLICATE else removal["duplicate_of"]
+    return record | removal | {"doc_id": own_id, "unit": "paragraph", "duplicate_of": original, "text": text}
+
+
+def _records_with_removals(records: pa.Table, stage: str) -> dict[int, list[dict]]:
+    """For the row of each kept record that has any."""
     found = {}
-    columns = (records[name].to_pylist() for name in ("reason", BOILERPLATE_COUNTS.name))
-    for row, (reason, counts) in enumerate(zip(*columns, strict=True)):
-        if not reason and any(counts or ()):
-            paragraphs = records["text"][row].as_py().split("\n")
-            if len(paragraphs) != len(counts):
+    columns = (records[name].to_pylist() for name in ("reason", "removals", "text_hash"))
+    for row, (reason, removals, text_hash) in enumerate(zip(*columns, strict=True)):
+        if removals and not reason:
+            if stable_hash(records["text"][row].as_py() or "") != text_hash:
                 advice = "change the text before CleanDocuments or after SelectDocuments"
                 raise UsageError(f"{stage}: the column 'text' has other paragraphs than CleanDocuments saw; {advice}")
-            found[row] = list(zip(paragraphs, counts, strict=True))
+            found[row] = removals
     return found

@@ -6,35 +6,42 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.models.duplicates import BANDS, short_shingles, signatures
-from tsheg.text.arrays import list_array, running_total
-from tsheg.text.language import Kind
+from tsheg.text.arrays import list_array
 from tsheg.text.tokens import Tokens, stable_hash
 from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, PARAGRAPH_KEY
+from tsheg.transforms.trim import Trimmed
 
 OWN_VALUES = "own_values"
 """In a record without a position, the values of the user's own columns."""
 
 
-def keys_of(records: list[dict], tokens: Tokens, is_wanted: np.ndarray) -> pa.Table:
-    """A row of `KEYS` for each wanted record. `tokens` are those of all the records."""
-    paragraphs = _paragraph_keys(tokens, np.array([bool(record["lines_are_sentences"]) for record in records], bool))
-    paragraphs = paragraphs.filter(is_wanted)
+def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.Table:
+    """A row of `KEYS` for each wanted record. `trimmed` is that of all the records."""
+    paragraphs, tokens = trimmed.paragraphs, trimmed.remaining
     records = list(itertools.compress(records, is_wanted))
+    as_read = itertools.compress(paragraphs.tokens.words_by_text(), is_wanted)
     syllables = list(itertools.compress(tokens.words_by_text(), is_wanted))
     bands, sketches = signatures([short_shingles(keys, tokens.language.shingle_size) for keys in syllables])
     columns = {
         "cleaned_as": [tokens.language.code] * len(records),
-        "content_key": [stable_hash(keys.tobytes()) for keys in syllables],
+        "content_key": list(map(_content_key, records, as_read)),
+        "old_split": [(record["old_document"] or {}).get("split", "") for record in records],
         "syllable_count": list(map(len, syllables)),
-        "paragraph_count": paragraphs.value_lengths(),
+        "paragraph_count": np.bincount(paragraphs.owners, minlength=len(is_wanted))[is_wanted],
         "text_hash": [stable_hash(record["text"]) for record in records],
         "fields_hash": list(map(_fields_hash, records)),
         "minhash_bands": list_array(bands.ravel(), np.full(len(bands), BANDS)),
         "minhash_sketch": list(map(bytes, sketches)),
         "syllable_keys": _syllable_keys(tokens).filter(is_wanted),
-        "paragraph_keys": paragraphs,
+        "paragraph_keys": _paragraph_keys(trimmed).filter(is_wanted),
+        "removals": [list(map(vars, each)) for each in itertools.compress(paragraphs.removals, is_wanted)],
     }
     return pa.table(columns, KEYS)
+
+
+def _content_key(record: dict, words: np.ndarray) -> int:
+    """Of the text with its furniture, so that a page has one id whatever a release or a setting takes from it."""
+    return int(old["doc_id"], 16) if (old := record["old_document"]) else stable_hash(words.tobytes())
 
 
 def _fields_hash(record: dict) -> int:
@@ -49,17 +56,26 @@ def _syllable_keys(tokens: Tokens) -> pa.ListArray:
     return list_array(pa.DictionaryArray.from_arrays(indices, distinct_hashes), tokens.sum_by_text(tokens.is_word))
 
 
-def _paragraph_keys(tokens: Tokens, lines_are_sentences: np.ndarray) -> pa.ListArray:
-    """The hash and the length of each paragraph of each text."""
-    # Each paragraph lies between two BREAK tokens.
-    breaks = np.flatnonzero(tokens.kinds == Kind.BREAK)
-    texts = tokens.text_of(breaks[:-1])
-    syllables = tokens.hashes[tokens.is_word]
-    syllables_before = running_total(tokens.is_word)[breaks]
-    keys = [stable_hash(syllables[start:end].tobytes()) for start, end in itertools.pairwise(syllables_before.tolist())]
-    has_letters = np.diff(running_total(tokens.kinds >= Kind.FOREIGN)[breaks]) > 0
-    # A section number, a row of stars or a stock sentence is common, but it is the author's.
-    may_be_boilerplate = has_letters & ~lines_are_sentences[texts]
-    columns = [np.array(keys, np.uint64), np.diff(syllables_before), may_be_boilerplate]
-    paragraphs = pa.StructArray.from_arrays(columns, fields=list(PARAGRAPH_KEY))
-    return list_array(paragraphs, np.bincount(texts, minlength=len(lines_are_sentences)))
+def _paragraph_keys(trimmed: Trimmed) -> pa.ListArray:
+    """An entry for each paragraph that is left, and one more for an ending that may be furniture."""
+    paragraphs, doubts, tokens = trimmed.paragraphs, trimmed.doubts, trimmed.paragraphs.tokens
+    # Each paragraph has a body and an ending, in that order. Most endings are empty.
+    ending_starts = np.minimum(doubts.ending_starts, paragraphs.ends)
+    starts = np.column_stack([paragraphs.starts, ending_starts]).ravel()
+    ends = np.column_stack([ending_starts, paragraphs.ends]).ravel()
+    scores = np.column_stack([doubts.scores, doubts.ending_scores]).ravel()
+    is_filled = starts < ends
+    numbers, starts, ends = np.flatnonzero(is_filled) // 2, starts[is_filled], ends[is_filled]
+
+    words = list(map(tokens.words_between, starts.tolist(), ends.tolist()))
+    has_letters = tokens.sum_between(tokens.has_letter, starts, ends) > 0
+    columns = {
+        "key": np.array([stable_hash(each.tobytes()) for each in words], np.uint64),
+        "length": np.array(list(map(len, words)), np.int64),
+        "may_be_boilerplate": has_letters & trimmed.is_open[numbers],
+        "furniture_score": scores[is_filled].astype(np.float32),
+        "start": paragraphs.offsets(numbers, starts).astype(np.int32),
+        "end": paragraphs.offsets(numbers, ends).astype(np.int32),
+    }
+    entries = pa.StructArray.from_arrays(list(columns.values()), fields=list(PARAGRAPH_KEY))
+    return list_array(entries, np.bincount(paragraphs.owners[numbers], minlength=len(paragraphs.texts)))

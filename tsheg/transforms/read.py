@@ -109,7 +109,8 @@ def _batches(task: ReadTask, settings: InputSettings, language: Language | None)
             if size >= task.batch_bytes or len(batch) == _MOST_RECORDS:
                 yield batch
                 batch, size = [], 0
-            batch.append((source + shown_name(record.member) if record.member else source, record))
+            name = record.old.source if record.old else source
+            batch.append((name + shown_name(record.member) if record.member else name, record))
             size += record_bytes(record)
     yield batch
 

@@ -60,7 +60,7 @@ def group_files(files: Sequence[InputFile]) -> list[ReadTask]:
 
 def divide(task: ReadTask, settings: InputSettings, workers: int) -> list[ReadTask]:
     """Tasks that together read what `task` would. The batches are the same for any number of workers."""
-    if task.text_bytes < 2 * task.batch_bytes or not can_be_opened(task.files[0].path):
+    if task.text_bytes < 2 * task.batch_bytes or task.files[0].corpus or not can_be_opened(task.files[0].path):
         return [task]
     (file,) = task.files
     ranges = cut_into_ranges(file, settings, task.batch_bytes)

@@ -20,7 +20,7 @@ from tsheg.settings import InputSettings
 from tsheg.transforms.checkpoints import set_work_folder
 from tsheg.transforms.shuffle import batch_bytes
 from tsheg.transforms.stage import Stage
-from tsheg.transforms.tables import DESCRIBING_FIELDS, RECORDS, as_table, conform, own_column
+from tsheg.transforms.tables import DESCRIBING_FIELDS, OLD_DOCUMENT, RECORDS, as_table, conform, own_column, with_column
 
 _LARGEST_RECORD = InputSettings().max_record_bytes
 # Arrow cannot yet filter its views of strings.
@@ -99,6 +99,8 @@ def records_table(sourced: Sequence[Any], keep_fields: Sequence[str]) -> pa.Tabl
     for name, column in kept_columns(keep_fields).items():
         values = pa.array([record.kept_fields.get(name) for _, record in sourced], pa.string())
         table = table.append_column(own_column(column), values)
+    if any(record.old for _, record in sourced):
+        table = with_column(table, OLD_DOCUMENT, [record.old and vars(record.old) for _, record in sourced])
     return table
 
 

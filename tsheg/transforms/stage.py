@@ -10,6 +10,7 @@ import pyarrow as pa
 from apache_beam.utils.shared import Shared
 
 from tsheg.errors import UsageError
+from tsheg.formats.listing import InputFile
 from tsheg.models.device import check_device
 from tsheg.models.folder import ModelFolder
 from tsheg.settings import Section
@@ -61,6 +62,10 @@ class TableStage(Stage):
 
     def models(self) -> list[ModelFolder]:
         """With the stage's fields, these decide its results."""
+        return []
+
+    def files(self) -> list[InputFile]:
+        """Any others that it reads, which decide its results too."""
         return []
 
     def to_checkpoint(self, result: pa.Table) -> pa.Table:

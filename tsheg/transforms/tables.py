@@ -21,11 +21,23 @@ RECORDS = pa.schema(
 """A row for each record. One that is rejected stays in the table, with a `reason`."""
 DESCRIBING_FIELDS = ("source_id", "url", "title", "date")
 
-PARAGRAPH_KEY = pa.struct({"key": pa.uint64(), "length": pa.int64(), "may_be_boilerplate": pa.bool_()})
+OLD_DOCUMENT = pa.field(
+    "old_document", pa.struct({"doc_id": pa.string(), "split": pa.string(), "is_without_furniture": pa.bool_()})
+)
+"""A further column of records that were read from a built corpus."""
+
+_SPAN = {"start": pa.int32(), "end": pa.int32()}
+PARAGRAPH_KEY = pa.struct(
+    {"key": pa.uint64(), "length": pa.int64(), "may_be_boilerplate": pa.bool_(), "furniture_score": pa.float32()}
+    | _SPAN
+)
+REMOVAL = pa.struct(_SPAN | dict.fromkeys(("reason", "detail", "duplicate_of"), pa.string()))
+"""Characters that leave a record's text. Without a span, its title leaves."""
 KEYS = pa.schema(
     {
         "cleaned_as": pa.string(),
         "content_key": pa.uint64(),
+        "old_split": pa.string(),
         "syllable_count": pa.int64(),
         "paragraph_count": pa.int64(),
         "text_hash": pa.uint64(),
@@ -34,12 +46,11 @@ KEYS = pa.schema(
         "minhash_sketch": pa.binary(SKETCH_SIZE),
         "syllable_keys": pa.list_(pa.dictionary(pa.int32(), pa.uint64())),
         "paragraph_keys": pa.list_(PARAGRAPH_KEY),
+        "removals": pa.list_(REMOVAL),
     }
 )
 """What corpus-wide stages compare in place of the text. Null for a record that a filter rejected."""
 CLEANED = pa.schema([*RECORDS, *KEYS])
-BOILERPLATE_COUNTS = pa.field("boilerplate_counts", pa.list_(pa.int64()))
-"""For each paragraph that is boilerplate, the number of documents that share it; 0 for any other paragraph."""
 
 TEXTS = pa.schema([DOCUMENTS.field("doc_id"), DOCUMENTS.field("text")])
 """What a stage needs of documents."""
@@ -51,7 +62,7 @@ WORDS = pa.field("words", pa.list_(pa.string()))
 COMPACT_WORDS = WORDS.with_type(PIECES)
 IS_SEGMENTED = pa.field("is_segmented", pa.bool_())
 
-_RESERVED = {*CLEANED.names, BOILERPLATE_COUNTS.name}
+_RESERVED = {*CLEANED.names, OLD_DOCUMENT.name}
 _KEPT_PREFIX = "kept:"
 _ORDER = b"tsheg.order"
 _ADVICE_ON_COLUMNS = {

@@ -7,19 +7,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.formats.corpus import doc_id
+from tsheg.text.doubles import DUPLICATE
 from tsheg.transforms.checkpoints import Checkpoint
-from tsheg.transforms.tables import RECORDS, with_column
+from tsheg.transforms.tables import KEYS, RECORDS, with_column
 
-DUPLICATE, NEAR_DUPLICATE, BOILERPLATE = "duplicate", "near_duplicate", "boilerplate"
+NEAR_DUPLICATE = "near_duplicate"
 _EXPLANATION = ("reason", "detail", "duplicate_of")
 VERDICTS = pa.schema(
     [("batch", pa.int64()), ("row", pa.int64()), ("doc_id", pa.string()), *map(RECORDS.field, _EXPLANATION)]
 )
 """A row for each record that a stage rejects. `doc_id` is the id that it would have had, which its copies name."""
 
-FULLEST_FIRST = [("syllable_count", "descending"), ("paragraph_count", "descending"), ("text_hash", "descending")]
-"""Of several versions of a text, the first in this order is kept. The hash breaks a tie in any input order."""
-_BEST_COPY_FIRST = [*FULLEST_FIRST, ("fields_hash", "descending"), ("source", "ascending"), ("position", "ascending")]
+FULLEST_FIRST = [(name, "descending") for name in ("old_split", "syllable_count", "paragraph_count", "text_hash")]
+"""Of several versions of a text, the first in this order is kept. The hash breaks a tie in any input order.
+
+A document of an old corpus comes first, as "validation" and "train" sort above the "" of a new one.
+"""
+# Of equal texts, the one with its paragraphs shows its furniture best, though it is then the shorter.
+_BEST_COPY_FIRST = [
+    *((name, "descending") for name in ("old_split", "paragraph_count", "syllable_count", "text_hash", "fields_hash")),
+    *((name, "ascending") for name in ("source", "position")),
+]
 RANKING_COLUMNS = [name for name, _ in _BEST_COPY_FIRST]
 
 
@@ -54,6 +62,9 @@ def keep_one_of_each(records: pa.Table, column: str) -> tuple[pa.Table, pa.Table
     _, firsts, groups = np.unique(records[column].to_numpy(), return_index=True, return_inverse=True)
     best = records.select(["batch", "row", "content_key"]).take(firsts[groups])
     is_copy = pc.or_(pc.not_equal(records["batch"], best["batch"]), pc.not_equal(records["row"], best["row"]))
+    # An old corpus loses no id.
+    may_go = pc.or_(pc.equal(records["old_split"], ""), pc.equal(records["content_key"], best["content_key"]))
+    is_copy = pc.and_(is_copy, may_go)
     verdicts = verdicts_on(records.filter(is_copy), DUPLICATE, originals=best["content_key"].filter(is_copy))
     return records.take(firsts), verdicts
 
@@ -80,4 +91,17 @@ def apply_verdicts(records: pa.Table, batch: int, verdicts: pa.Table) -> pa.Tabl
         explanations[verdict["row"]] = verdict
     for name in _EXPLANATION:
         records = with_column(records, RECORDS.field(name), [explanation[name] for explanation in explanations])
-    return records
+    return _with_kept_originals(records, verdicts)
+
+
+def _with_kept_originals(records: pa.Table, verdicts: pa.Table) -> pa.Table:
+    """A paragraph that left as a copy must name a document that is kept, too."""
+    named = records["removals"].combine_chunks().flatten().field("duplicate_of").drop_null()
+    inherited = verdicts.filter(pc.is_in(verdicts["doc_id"], named))
+    if not len(inherited):
+        return records
+    successors = dict(zip(inherited["doc_id"].to_pylist(), inherited["duplicate_of"].to_pylist(), strict=True))
+    removals = records["removals"].to_pylist()
+    for removal in (each for of_record in removals for each in of_record or ()):
+        removal["duplicate_of"] = successors.get(removal["duplicate_of"], removal["duplicate_of"])
+    return with_column(records, KEYS.field("removals"), removals)

@@ -10,6 +10,7 @@ from tsheg.formats.listing import InputFile, is_housekeeping
 from tsheg.formats.opening import open_input, unpacked
 from tsheg.formats.readers.archives import Member, tar_members, zip_members
 from tsheg.formats.readers.checks import UNREAD, damage_records, make_fit, noting_damage, unreadable
+from tsheg.formats.readers.corpus import read_old_documents
 from tsheg.formats.readers.fields import TOO_DEEP
 from tsheg.formats.readers.kinds import kind_of
 from tsheg.formats.readers.record import Record
@@ -24,6 +25,9 @@ def read_records(
     """With a `language`, a page without its script is rejected as it is read."""
     if file.is_hidden:
         yield _hidden()
+        return
+    if file.corpus:
+        yield from read_old_documents(file)
         return
     try:
         with open_input(file.path, end) as stream:

@@ -11,6 +11,16 @@ from tsheg.settings import InputSettings
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+@dataclass(frozen=True)
+class OldDocument:
+    """What a document of a built corpus keeps in one that grows from it."""
+
+    doc_id: str
+    source: str
+    split: str
+    is_without_furniture: bool
+
+
 @dataclass
 class Record:
     position: int | None
@@ -33,6 +43,7 @@ class Record:
     text_layout: str | None = None
     """On the first record of a text file: what a record is there."""
     is_failed_read: bool = False
+    old: OldDocument | None = None
 
 
 Reader = Callable[[Stream, InputSettings], Iterator[Record]]

@@ -1,0 +1,38 @@
+"""Paragraphs that a scraper wrote twice. An author repeats short lines and verse, so those stay."""
+
+from collections import Counter
+
+import numpy as np
+
+from tsheg.text.language import Kind
+from tsheg.text.paragraphs import Paragraphs
+
+DUPLICATE = "duplicate"
+# A formula, such as a medicine's dose, may recur further on. Directly after itself it is a slip.
+_SHORTEST_ANYWHERE, _SHORTEST_IN_A_ROW = 40, 20
+_LONGEST_VERSE_LINE = 21
+
+
+def remove_doubles(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
+    """`is_open` says which paragraphs may be touched."""
+    tokens, lengths = paragraphs.tokens, paragraphs.lengths
+    last_seen: dict[tuple[int, bytes], int] = {}
+    doubles = set()
+    for number in np.flatnonzero(is_open & (lengths >= _SHORTEST_IN_A_ROW)).tolist():
+        start, end = paragraphs.starts[number], paragraphs.ends[number]
+        key = int(paragraphs.owners[number]), tokens.words_between(start, end).tobytes()
+        earlier, last_seen[key] = last_seen.get(key), number
+        if earlier is None or _is_verse(tokens.kinds[start:end]):
+            continue
+        # A shorter paragraph also goes as part of a doubled block.
+        if lengths[number] >= _SHORTEST_ANYWHERE or earlier == number - 1 or number - 1 in doubles:
+            doubles.add(number)
+            paragraphs.remove(number, DUPLICATE, "it stands earlier in the document")
+
+
+def _is_verse(kinds: np.ndarray) -> bool:
+    """Whether most of its clauses have one number of syllables."""
+    clause_of_word = np.cumsum(kinds == Kind.MARK)[kinds >= Kind.NUMBER]
+    clause_lengths = Counter(clause_of_word.tolist()).values()
+    ((metre, lines),) = Counter(clause_lengths).most_common(1)
+    return metre <= _LONGEST_VERSE_LINE and lines >= max(2, 0.7 * len(clause_lengths))

@@ -1,0 +1,64 @@
+"""Text in another language of the same script: Dzongkha for Tibetan, and tsheg's other languages for a Latin one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import regex
+
+from tsheg.text.language import Kind
+from tsheg.text.languages import LANGUAGES
+from tsheg.text.tokens import Tokens
+
+# Particles and auxiliaries that the other language lacks. Dzongkha also joins the suffix pa or wa to its syllable.
+_DZONGKHA_SYLLABLE = regex.compile("ཨིན|ལུ|ཚུ|སྦེ|ནུག|འགྱོ|སླབ|རྐྱབ|དགོ|ནིའི|བཟུམ|.+[པཝ]")
+_TIBETAN_SYLLABLE = regex.compile("རེད|ཡིན|ནས|ཞིག|བྱས|བྱེད|དུ|ཀྱང|ཞེས|རྣམས|ལ")
+_MIN_DZONGKHA_SHARE = 0.01
+# CLD2 refuses a text that has one of these.
+_NOT_FOR_INTERCHANGE = regex.compile(r"[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]")
+
+
+@dataclass(frozen=True)
+class Rivals:
+    names: dict[int, str]
+    """The language of each range that is in another."""
+    is_own: np.ndarray
+    """Which ranges show that they are in the wanted language. A short one may show neither."""
+
+
+def find_rivals(
+    tokens: Tokens, starts: np.ndarray, ends: np.ndarray, text_of: Callable[[int], str], max_ratio: float
+) -> Rivals:
+    """In ranges of tokens. `text_of` gives a range's text by its number."""
+
+    def count(is_telling: Callable[[str], object]) -> np.ndarray:
+        return tokens.sum_between(tokens.by_key(is_telling, bool), starts, ends)
+
+    language = tokens.language
+    if language.script == "Tibetan":
+        theirs, syllables = count(_is_dzongkha_syllable), tokens.sum_between(tokens.kinds == Kind.NATIVE, starts, ends)
+        # CLD2 decides. Alone it is slow, and takes short Tibetan about Bhutan for Dzongkha, so it sees only suspects.
+        suspects = np.flatnonzero(theirs > _MIN_DZONGKHA_SHARE * syllables).tolist()
+        names = {number: "Dzongkha" for number in suspects if _is_dzongkha(text_of(number))}
+        return Rivals(names, count(_TIBETAN_SYLLABLE.fullmatch) > 2 * theirs if names else syllables > 0)
+    rivals = [other for other in LANGUAGES.values() if other.script == language.script and other is not language]
+    if not rivals:
+        return Rivals({}, starts < ends)
+    own, *by_rival = (count(each.word_classes.__contains__) for each in (language, *rivals))
+    theirs, likeliest = np.max(by_rival, axis=0), np.argmax(by_rival, axis=0)
+    numbers = np.flatnonzero(theirs > max_ratio * own + 2).tolist()
+    return Rivals({number: rivals[likeliest[number]].name for number in numbers}, own > theirs)
+
+
+@lru_cache(maxsize=1 << 16)
+def _is_dzongkha_syllable(key: str) -> bool:
+    return bool(_DZONGKHA_SYLLABLE.fullmatch(key))
+
+
+def _is_dzongkha(text: str) -> bool:
+    import pycld2
+
+    _, _, languages = pycld2.detect(_NOT_FOR_INTERCHANGE.sub(" ", text), isPlainText=True, bestEffort=True)
+    percent = {code: share for _, code, share, _ in languages}
+    return percent.get("dz", 0) > percent.get("bo", 0)

@@ -1,0 +1,78 @@
+"""Reading the files of `--exclude`. Every field of every record counts, as a test set may have no one text field."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from tsheg.errors import TshegError
+from tsheg.formats import storage
+from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
+from tsheg.formats.listing import InputFile, list_inputs
+from tsheg.formats.opening import plain_suffix
+from tsheg.formats.readers import read_records
+from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD
+from tsheg.formats.readers.record import Record
+from tsheg.formats.urls import redact
+from tsheg.models.articles.extract import extract_article
+from tsheg.settings import ExclusionSettings, InputSettings
+from tsheg.text.language import Language
+from tsheg.text.mojibake import repair_mojibake
+from tsheg.text.overlap import Benchmark
+
+_WITHOUT_ONE_TEXT = (NO_TEXT_FIELD, AMBIGUOUS)
+
+
+def load_benchmark(settings: ExclusionSettings, language: Language) -> Benchmark | None:
+    if not settings.files:
+        return None
+    benchmark = _load(tuple(list_inputs(settings.files)), language, settings.min_overlap)
+    if not benchmark.runs:
+        raise TshegError(f"{redact(settings.files[0])}: there is no {language.name} text to exclude")
+    return benchmark
+
+
+@lru_cache(maxsize=1)
+def _load(files: tuple[InputFile, ...], language: Language, min_overlap: int) -> Benchmark:
+    return Benchmark.of([repair_mojibake(item) for file in files for item in _items(file)], language, min_overlap)
+
+
+def _items(file: InputFile) -> Iterator[str]:
+    records = list(read_records(file, InputSettings()))
+    if plain_suffix(file.path) == ".parquet" and any(record.reason in _WITHOUT_ONE_TEXT for record in records):
+        yield from _strings(storage.read_table(file.path).to_pylist())
+        return
+    if other_fields := tuple(sorted({name for record in records for name in record.fields_left_out})):
+        records = list(read_records(file, InputSettings(keep_fields=other_fields)))
+    has_fields = any(record.kept_fields for record in records)
+    for record in records:
+        if record.reason in (HIDDEN_FILE, NOT_TEXT) or (record.reason in _WITHOUT_ONE_TEXT and has_fields):
+            record.text = ""
+        elif record.reason:
+            # What cannot be read would stay in the corpus unseen.
+            place = f"{file.source}{record.member}" + (f", record {record.position}" if record.position else "")
+            raise TshegError(f"{place}: cannot be excluded, as it cannot be read ({record.reason}: {record.detail})")
+        yield from _texts_of(record)
+
+
+def _texts_of(record: Record) -> Iterator[str]:
+    if record.is_html:
+        article = extract_article(record.text, record.url)
+        record.text, record.title = article.text, record.title or article.title
+    yield from _strings([record.text, record.title, *map(_parsed, record.kept_fields.values())])
+
+
+def _parsed(value: str) -> Any:
+    """A kept field that is a list or an object comes as JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value) if value[:1] in "[{" else value
+    return value
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)

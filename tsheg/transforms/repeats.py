@@ -1,0 +1,120 @@
+"""Which of the paragraphs that a site repeats are its furniture, by their score and their place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tsheg.formats.urls import site_of
+from tsheg.models.furniture.removal import DOUBTFUL
+from tsheg.text.tokens import combine_hashes, stable_hash
+from tsheg.transforms.entries import ENTRY_COLUMNS, Entries
+
+COLUMNS = [*ENTRY_COLUMNS, "url", "content_key", "old_split", "syllable_count"]
+"""What is needed of records."""
+COUNTS = pa.schema({"key": pa.uint64(), "documents": pa.int64()})
+"""The key is that of a site, or of a paragraph on a site."""
+KEEPERS = pa.schema({"key": pa.uint64(), "content_key": pa.uint64()})
+
+# With fewer words of its own than this on one side, a paragraph is at its document's edge.
+_EDGE = 10
+_LIKELY = 0.25
+# A dose, a mantra or a closing formula is shorter than this. A footer may be too, but its words give it away.
+_SHORTEST_BLOCK = 60
+_SITE_WIDE_SHARE, _SITE_WIDE_COUNT = 0.1, 50
+_FEWEST_MENU_LINES, _LONGEST_MENU_LINE = 3, 4
+
+
+def site_counts(records: pa.Table) -> pa.Table:
+    """How many of these records each site has, and in how many of them each of its paragraphs stands."""
+    entries, sites = Entries(records), _site_hashes(records)
+    is_counted = entries.may_be_boilerplate & entries.is_left
+    keys = combine_hashes(sites[entries.records], entries.keys)[is_counted]
+    holders = np.concatenate([entries.records[is_counted], np.arange(len(records))])
+    places = pa.table({"key": np.concatenate([keys, sites]), "record": holders})
+    grouped = places.group_by("key", use_threads=False).aggregate([("record", "count_distinct")])
+    return pa.table([grouped["key"], grouped["record_count_distinct"]], schema=COUNTS)
+
+
+def _site_hashes(records: pa.Table) -> np.ndarray:
+    """Records without a URL are one site, so that it does not matter how they are cut into files."""
+    return np.array([stable_hash(site_of(url)) for url in records["url"].to_pylist()], np.uint64)
+
+
+def _look_up(keys: np.ndarray, tables: Sequence[pa.Table], schema: pa.Schema) -> pa.ChunkedArray:
+    """The second column's value for each key, or null."""
+    table = pa.concat_tables([schema.empty_table(), *tables])
+    return table.column(1).take(pc.index_in(keys, table["key"].combine_chunks()))
+
+
+class Repeats:
+    """Each array has an element for each entry of the records. `common` are the `COUNTS` that are high enough."""
+
+    def __init__(self, records: pa.Table, common: Sequence[pa.Table]) -> None:
+        self.records, self.entries = records, Entries(records)
+        entries, sites = self.entries, _site_hashes(records)
+        self.site_keys = combine_hashes(sites[entries.records], entries.keys)
+        counts, site_sizes = (
+            _look_up(keys, common, COUNTS).fill_null(0).to_numpy() for keys in (self.site_keys, sites)
+        )
+        self.counts: np.ndarray = counts * (entries.may_be_boilerplate & entries.is_left)
+        is_common = self.counts > 0
+
+        own_lengths = entries.lengths * (entries.is_left & ~is_common & ~(entries.scores >= DOUBTFUL))
+        own_before = entries.sum_before(own_lengths)
+        own_after = entries.sum_by_record(own_lengths)[entries.records] - own_before
+        is_header = is_common & (own_before < _EDGE)
+        is_footer = is_common & (own_after < _EDGE) & ~is_header
+
+        def over_its_block(values: np.ndarray) -> np.ndarray:
+            """The sum over the header or the footer that each entry is in."""
+            sums = (entries.sum_by_record(values * is_in)[entries.records] * is_in for is_in in (is_header, is_footer))
+            return np.add(*sums)
+
+        is_site_wide = self.counts >= np.minimum(_SITE_WIDE_SHARE * site_sizes[entries.records], _SITE_WIDE_COUNT)
+        is_at_edge, is_label = is_header | is_footer, entries.lengths <= _LONGEST_MENU_LINE
+        is_menu = is_site_wide & is_label & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
+        self.is_furniture: np.ndarray = is_menu | (
+            is_common & (entries.scores >= np.where(is_at_edge, DOUBTFUL, _LIKELY))
+        )
+        """It leaves every document."""
+        # Without a model, a short footer cannot be told from prose either.
+        is_long = (over_its_block(entries.lengths) >= _SHORTEST_BLOCK) | np.isnan(entries.scores)
+        self.is_block: np.ndarray = is_at_edge & is_site_wide & is_long & ~self.is_furniture
+        """It reads as prose, so it leaves all documents but one."""
+
+    def remainders(self, keepers: Sequence[pa.Table]) -> "Remainders":
+        entries = self.entries
+        chosen = pc.if_else(self.is_block, _look_up(self.site_keys, keepers, KEEPERS), None)
+        is_kept_here = pc.equal(chosen, self.records["content_key"].take(entries.records))
+        is_removed = self.is_furniture | pc.invert(is_kept_here).fill_null(False).to_numpy()
+        # A document of an old corpus stays, even if it is all furniture.
+        is_old = pc.not_equal(self.records["old_split"], "").to_numpy()
+        has_text = entries.sum_by_record(entries.is_left & ~is_removed) > 0
+        is_removed &= (has_text | ~is_old)[entries.records]
+        is_keeper = entries.sum_by_record(is_kept_here.fill_null(False).to_numpy()) > 0
+        return Remainders(entries, is_removed, chosen, must_stay=is_old | is_keeper)
+
+
+@dataclass(frozen=True)
+class Remainders:
+    entries: Entries
+    is_removed: np.ndarray
+    keepers: pa.ChunkedArray
+    """For an entry of a block, the content key of the document that keeps it."""
+    must_stay: np.ndarray
+    """For each record."""
+
+    def are_emptied(self, min_length: int) -> np.ndarray:
+        entries = self.entries
+        lengths = entries.sum_by_record(entries.lengths * (entries.is_left & ~self.is_removed))
+        return (lengths < min_length) & ~self.must_stay
+
+    def hashes(self) -> list[int]:
+        """For each record, a hash of the paragraphs that are left."""
+        entries = self.entries
+        is_left = entries.is_left & ~self.is_removed
+        records = map(entries.of_record, range(len(entries.per_record)))
+        return [stable_hash(entries.keys[each][is_left[each]].tobytes()) for each in records]
