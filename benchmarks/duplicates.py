@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from shared_data import news, print_table, run_tsheg
+from shared_data import DATA, news, print_table, rows, run_tsheg
 
 generator = random.Random(0)
 
@@ -55,11 +55,19 @@ def originals(records: dict[str, str]) -> dict[str, str]:
         run_tsheg("build", f"{folder}/in.jsonl", "-o", f"{folder}/out", "--no-mwes")
         kept = {row["doc_id"]: row["source_id"] for row in pq.read_table(f"{folder}/out/documents").to_pylist()}
         copies = [row for row in pq.read_table(f"{folder}/out/rejected").to_pylist() if row["duplicate_of"]]
+        # A copy that keeps a paragraph of its own counts as not caught.
+        copies = [row for row in copies if row["unit"] == "document"]
     return {name: name for name in kept.values()} | {row["source_id"]: kept[row["duplicate_of"]] for row in copies}
 
 
 def main() -> None:
-    sample = generator.sample([row["text"] for row in news("tibettimes") if len(row["text"]) > 500], 1500)
+    # Tibet Times has lost its paragraphs. The other sources have prose in paragraphs, and verse.
+    with_paragraphs = [*rows(DATA / "crawls/tibet_cn.jsonl.xz"), *news("monlam_web")]
+    sample = [
+        text
+        for source in (news("tibettimes"), with_paragraphs)
+        for text in generator.sample([row["text"] for row in source if len(row["text"]) > 500], 1200)
+    ]
     articles = {str(number): text for number, text in enumerate(sample)}
     articles = {name: articles[name] for name, kept in originals(articles).items() if kept == name}
     kinds = {name: list(EDITS)[number % len(EDITS)] for number, name in enumerate(articles)}

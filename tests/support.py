@@ -211,3 +211,28 @@ def assert_invariants(corpus):
         for number, paragraph in enumerate(text.split("\n"))
     }
     assert counts["sentences"] == sum(indexes.values())
+
+
+def outcome(folder, records, settings=None):
+    """Build from texts or dicts. Gives each kept text by its number, and the rejected rows."""
+    numbered = [
+        {"id": str(at)} | ({"text": each} if isinstance(each, str) else each) for at, each in enumerate(records)
+    ]
+    build(write_jsonl(folder / "in.jsonl", numbered), folder / "out", NO_MWES | (settings or {}))
+    assert_invariants(folder / "out")
+    kept = {int(row["source_id"]): row["text"] for row in rows(folder / "out", "documents")}
+    return kept, rows(folder / "out", "rejected")
+
+
+def cleaned(texts, language="bo", exclude=None, **filters):
+    """Each text as `CleanDocuments` leaves it, or None; and the reason and text of each rejected row."""
+    import pyarrow as pa
+
+    from tsheg.settings import FilterSettings
+    from tsheg.transforms import clean_documents, select_documents, select_rejected
+
+    table = pa.table({"text": texts, "source_id": list(map(str, range(len(texts))))})
+    records = clean_documents(table, language, FilterSettings(**filters), exclude=exclude)
+    kept = {int(row["source_id"]): row["text"] for row in select_documents(records).to_pylist()}
+    rejected = [(row["reason"], row["text"]) for row in select_rejected(records).to_pylist()]
+    return [kept.get(number) for number in range(len(texts))], rejected

@@ -84,7 +84,7 @@ def labelled_documents(data: Path) -> list[Document]:
 
 
 def prose_lines(real: list[Document]) -> list[dict]:
-    """Short sentences from inside long paragraphs. Put where furniture stands, they teach that the place is not enough."""
+    """Short sentences from inside long paragraphs. In furniture's places, they teach that a place is not enough."""
     long = [line for each in real for line in each.paragraphs if 600 < len(line) < 6000]
     split = load_splitter("bo", None, "cpu").split(random.Random(0).sample(long, min(len(long), PROSE_PARAGRAPHS)))
     short = sorted({sentence.strip() for sentences in split for sentence in sentences[1:-3] if len(sentence) < 70})
@@ -103,7 +103,9 @@ def written_documents(lines: list[dict], real: list[Document]) -> list[Document]
     documents = []
     for row in lines:
         line, is_furniture = TIBETAN.normalise(row["text"]), row["kind"] in FURNITURE_KINDS
-        for place in (generator.choice([0, 1]), generator.choice([4, 5]), 6, None):
+        # A notice stands at an end. The same words inside an article are its own.
+        inside = [] if row["kind"] == "notice" else [generator.choice([1, 3, 5])]
+        for place in (0, *inside, 6, None):
             paragraphs, start = generator.sample(prose, 6), 0
             if place is None:
                 place, start = 5, len(paragraphs[5]) + 1
@@ -127,9 +129,7 @@ def examples(documents: list[Document]) -> tuple[sparse.csr_array, np.ndarray, n
     places = numbers - np.searchsorted(paragraphs.owners, paragraphs.owners[numbers])
     rows = zip(paragraphs.owners[numbers], places, offsets, strict=True)
     counts = Counter(line for each in documents for line in each.paragraphs)
-    labels, weights = np.array(
-        [_label(documents[owner], place, offset, counts) for owner, place, offset in rows]
-    ).T
+    labels, weights = np.array([_label(documents[owner], place, offset, counts) for owner, place, offset in rows]).T
     shape = len(numbers), SLOTS
     features = features_of(paragraphs.tokens, candidates)
     matrix = sum(sparse.csr_array((scales[rows], (rows, slots)), shape) for rows, slots, scales in features)

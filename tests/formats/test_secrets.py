@@ -76,5 +76,5 @@ def test_no_secret_reaches_any_file_of_the_corpus(tmp_path):
     build(tmp_path / "in", tmp_path / "out", NO_MWES)
     tables = all_rows(tmp_path / "out")
     pages = [path.read_text() for path in (tmp_path / "out").iterdir() if path.is_file()]
-    assert SECRET not in str([tables, pages]) and len(tables["rejected"]) == 5
+    assert SECRET not in str([tables, pages]) and len(tables["rejected"]) == 6
     assert [row["source"].rpartition("/")[2] for row in tables["documents"]] == ["a.jsonl", "page.php?id=7&token="]

@@ -34,16 +34,17 @@ def test_a_general_crawl(tmp_path):
         response("https://a.example/3", as_references(page(story(3)), "&#{};")),
         response("https://a.example/4", as_references(page(story(4)), "&#x{:04X};")),
         response("https://a.example/garbled", page(story(5)).encode().decode("latin-1").encode()),
+        response("https://a.example/ruined", page(story(6)).encode().decode("cp1252", "replace").encode()),
         response("https://a.example/", index.encode()),
         response("https://b.example/english", ENGLISH),
         response("https://b.example/chinese", ENGLISH.replace(b"Nothing", "没有藏文".encode("gbk")), "gbk"),
     ]
     (tmp_path / "a.warc").write_bytes(b"".join(entries))
     build(tmp_path / "a.warc", tmp_path / "out", NO_MWES)
-    assert {row["text"] for row in rows(tmp_path / "out", "documents")} == set(map(story, range(5)))
+    assert {row["text"] for row in rows(tmp_path / "out", "documents")} == set(map(story, range(6)))
     rejected = {row["url"]: (row["reason"], row["text"]) for row in rows(tmp_path / "out", "rejected")}
     assert rejected["https://b.example/english"] == rejected["https://b.example/chinese"] == ("wrong_script", "")
-    assert rejected["https://a.example/garbled"][0] == "mojibake"
+    assert rejected["https://a.example/ruined"][0] == "mojibake"
     reason, text = rejected["https://a.example/"]
     assert reason == "listing" and text and set(text.split("\n")) <= set(headlines)
     assert_invariants(tmp_path / "out")

@@ -56,7 +56,7 @@ def test_text_is_written_three_times_and_never_shuffled(tmp_path, monkeypatch, s
     monkeypatch.setattr(shuffle._SerialiseFn, "_block", noting)
     build(write_texts(tmp_path / "in.jsonl", [*TEXTS, edit(TEXTS[0], 0.01)]), tmp_path / "out", settings)
     assert sum(written) == 3
-    assert "shingles" in shuffled and "text" not in shuffled
+    assert "word_hashes" in shuffled and "text" not in shuffled
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def scanned(monkeypatch):
 
 
 def test_text_is_scanned_once_on_each_side_of_deduplication(tmp_path, scanned):
-    original, copy = TEXTS[0] + " ཁ་སྣོན་བྱས།", edit(TEXTS[0], 0.01)
+    original, copy = TEXTS[0] + " ཆར་པ་བབས་སོང་།", edit(TEXTS[0], 0.01)
     source = write_texts(tmp_path / "in.jsonl", [original, copy, TEXTS[1]])
     build(source, tmp_path / "out", EVERYTHING | {"roles.enabled": True})
     assert Counter(scanned) == {original: 2, copy: 1, TEXTS[1]: 2}

@@ -27,7 +27,7 @@ def reason(text, code="bo", **settings):
         ("བཀྲ་ཤིས་བདེ་ལེགས།", "too_short"),
         (GERMAN, "wrong_script"),
         (story(0, 1, 1) * 20, "repetitive"),
-        ("་".join("ཀཁཅཆཇཉཏ"[at:] + "ཐཔཕ"[: at % 3 + 1] for at in range(7)) * 2, "malformed_syllables"),
+        ("་".join("ཀཁཅཆཇཉཏ"[at:] + "ཐཕཙ"[: at % 3 + 1] for at in range(7)) * 2, "malformed_syllables"),
         (story(0).encode().decode("latin-1"), "mojibake"),
         (story(0).encode().decode("cp1252", "replace"), "mojibake"),
         (story(0).encode().decode("gbk", "replace"), "mojibake"),

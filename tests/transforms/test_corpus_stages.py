@@ -7,7 +7,7 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import FOOTER, SAMPLE, STORED, column, edit, page, rows, run_stages, story, write_texts
+from support import SAMPLE, STORED, column, edit, page, rows, run_stages, story, write_texts
 
 from tsheg.errors import UsageError
 from tsheg.settings import DuplicateSettings, ExpressionSettings, FilterSettings, InputSettings
@@ -95,7 +95,7 @@ def test_two_sources_can_be_flattened(tmp_path, small_batches, second):
 
 
 def test_a_table_that_comes_twice_is_kept_once_and_rejected_once(tmp_path):
-    table = cleaned(story(0), story(0), edit(story(0), 0.01) + " ཁ་སྣོན་བྱས།", story(1), "short")
+    table = cleaned(story(0), story(0), edit(story(0), 0.01) + " ཆར་པ་བབས་སོང་།", story(1), "short")
     stages = Deduplicate(folder=tmp_path) | FindBoilerplate(folder=tmp_path)
     found = run_stages(tmp_path, lambda pipeline: selected(pipeline | beam.Create([table, table]) | stages))
     assert len(column(found["documents"], "text")) == 2
@@ -105,7 +105,11 @@ def test_a_table_that_comes_twice_is_kept_once_and_rejected_once(tmp_path):
 
 @pytest.mark.parametrize(("near", "reasons"), [(True, {"duplicate", "near_duplicate"}), (False, {"duplicate"})])
 def test_deduplicating_gives_the_same_tables_with_reasons(tmp_path, near, reasons):
-    tables = [cleaned(story(0), story(1) + " ཁ་སྣོན་བྱས།"), cleaned(story(0), edit(story(1), 0.01), story(2)), cleaned()]
+    tables = [
+        cleaned(story(0), story(1) + " ཆར་པ་བབས་སོང་།"),
+        cleaned(story(0), edit(story(1), 0.01), story(2)),
+        cleaned(),
+    ]
     stage = Deduplicate(settings=DuplicateSettings(near=near), folder=tmp_path)
     found = sorted(run_stages(tmp_path, lambda pipeline: pipeline | beam.Create(tables) | stage), key=len)
     assert column(found, "text") == column(tables, "text") and found[0].schema == tables[0].schema
@@ -128,16 +132,19 @@ def test_a_users_own_words_are_mined(tmp_path):
 
 
 def test_boilerplate_is_counted_across_tables_and_removed_by_selecting(tmp_path):
-    tables = [cleaned(*(f"{story(seed, 1)}\n{FOOTER}" for seed in range(start, start + 6))) for start in (0, 6)]
+    footer = story(99, 1)
+    tables = [cleaned(*(f"{story(seed, 1)}\n{footer}" for seed in range(start, start + 6))) for start in (0, 6)]
 
     def make(pipeline):
         records = pipeline | beam.Create(tables) | FindBoilerplate(folder=tmp_path)
         return selected(records) | {"records": records}
 
     found = run_stages(tmp_path, make)
-    assert column(found["records"], "boilerplate_counts") == [[0, 12]] * 12
-    assert sorted(column(found["documents"], "text")) == sorted(story(seed, 1) for seed in range(12))
-    assert column(found["rejected"], "text") == [FOOTER] * 12
+    assert sorted(map(len, column(found["records"], "removals"))) == [0] + [1] * 11
+    texts = column(found["documents"], "text")
+    assert sorted(text.removesuffix(f"\n{footer}") for text in texts) == sorted(story(seed, 1) for seed in range(12))
+    assert column(found["rejected"], "text") == [footer] * 11
+    assert set(column(found["rejected"], "detail")) == {"in 12 documents of its site"}
     edited = found["records"][0].drop_columns("text").append_column("text", [["one line"] * 6])
     with pytest.raises(UsageError, match="SelectDocuments: the column 'text' has other paragraphs"):
         select_documents(edited)
@@ -305,8 +312,8 @@ def test_a_wrong_argument_is_named_before_the_run(make, message):
 
 
 def test_deduplicating_twice_leaves_no_copy_that_names_a_rejected_record(tmp_path):
-    fuller = story(0) + " ཁ་སྣོན་བྱས།"
-    fullest = fuller + " ཡང་བསྐྱར་ཁ་སྣོན་བྱས།"
+    fuller = story(0) + " ཆར་པ་བབས་སོང་།"
+    fullest = fuller + " ཡང་བསྐྱར་ཆར་པ་བབས་སོང་།"
 
     def make(pipeline):
         first = pipeline | beam.Create([cleaned(story(0)), cleaned(fuller)]) | Deduplicate(folder=tmp_path)

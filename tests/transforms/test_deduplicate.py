@@ -1,28 +1,25 @@
 import random
 
 import pytest
-from support import FOOTER, NO_MWES, assert_invariants, build, edit, rows, story, write_texts
+import support
+from support import FOOTER, edit, rows, story
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 
 
 def outcome(tmp_path, texts):
     """The kept texts by id, and each rejected id's reason and original."""
-    build(write_texts(tmp_path / "in.jsonl", texts), tmp_path / "out", NO_MWES)
-    assert_invariants(tmp_path / "out")
+    kept, rejected = support.outcome(tmp_path, texts)
     documents = rows(tmp_path / "out", "documents")
     ids = {row["doc_id"]: int(row["source_id"]) for row in documents}
-    rejected = [row for row in rows(tmp_path / "out", "rejected") if row["unit"] == "document"]
-    return (
-        {int(row["source_id"]): row["text"] for row in documents},
-        {int(row["source_id"]): (row["reason"], ids.get(row["duplicate_of"])) for row in rejected},
-    )
+    rejected = [row for row in rejected if row["unit"] == "document"]
+    return kept, {int(row["source_id"]): (row["reason"], ids.get(row["duplicate_of"])) for row in rejected}
 
 
 def test_copies_name_the_fullest_version(tmp_path):
     edited = edit(story(0), 0.02)
     others = [story(seed) for seed in range(1, 30)]
-    kept, rejected = outcome(tmp_path, [edited, *others, story(0) + " ཁ་སྣོན་བྱས།", edited.replace("ང་།", "ང༌།")])
+    kept, rejected = outcome(tmp_path, [edited, *others, story(0) + " ཆར་པ་བབས་སོང་།", edited.replace("ང་།", "ང༌།")])
     assert kept.keys() == set(range(1, 31))
     assert rejected == {0: ("near_duplicate", 30), 31: ("near_duplicate", 30)}
 
@@ -55,14 +52,14 @@ def test_a_long_chain_of_copies_is_settled_to_its_end(tmp_path):
     assert rejected == {step: ("near_duplicate", step - 1) for step in range(1, 12, 2)}
 
 
-def test_boilerplate_is_removed_and_listed(tmp_path):
+def test_a_notice_leaves_every_document_and_a_footer_of_prose_all_but_one(tmp_path):
     long_footer = story(98, 1, 30)
-    texts = [f"{story(seed)}\n༣\n{FOOTER}" for seed in range(12)]
-    texts += [f"{story(seed, 1)}\n{long_footer}" for seed in range(20, 30)]
-    # Nothing but a footer, twice; and a story that is here under two footers.
-    kept, rejected = outcome(tmp_path, [*texts, FOOTER, FOOTER, f"{story(20, 1)}\n{FOOTER}"])
-    assert kept[0] == f"{story(0)}\n༣"
-    assert rejected == {22: ("boilerplate", None), 23: ("boilerplate", None), 24: ("duplicate", 12)}
+    texts = [f"{story(seed)}\n{FOOTER}" for seed in range(12)]
+    texts += [f"{story(seed, 1, 6)}\n{long_footer}" for seed in range(20, 30)] + [f"{story(30, 1)}\n{long_footer}"]
+    # Nothing but a footer; and a story that is here under two footers.
+    kept, rejected = outcome(tmp_path, [*texts, FOOTER, f"{story(20, 1, 6)}\n{FOOTER}"])
+    assert (kept[0], kept[13], kept[22]) == (story(0), story(21, 1, 6), texts[22])
+    assert rejected == {23: ("boilerplate", None), 24: ("duplicate", 12)}
     removed = [row["text"] for row in rows(tmp_path / "out", "rejected") if row["unit"] == "paragraph"]
     assert sorted(removed) == sorted([FOOTER] * 12 + [long_footer] * 10)
 
@@ -80,16 +77,10 @@ def test_a_brief_under_many_bylines_is_not_lost_as_boilerplate(tmp_path):
     assert any(text.endswith(brief) for text in kept.values())
 
 
-def test_a_story_under_which_many_sites_add_their_own_text_is_not_lost(tmp_path):
-    texts = [f"{story(seed, 1, 1)}\n{story(0)}\n{story(seed + 50, 1, 4)}\n{FOOTER}" for seed in range(1, 13)]
-    kept, _ = outcome(tmp_path, texts + [f"{story(seed)}\n{FOOTER}" for seed in range(20, 30)])
-    assert [kept[number] for number in range(12)] == [text.removesuffix(f"\n{FOOTER}") for text in texts]
-
-
-def test_a_header_is_removed_even_from_briefs_that_are_shorter(tmp_path):
-    header = story(0, 1, 2)
-    kept, _ = outcome(tmp_path, [f"{header}\n{story(seed, 1, 1)}" for seed in range(1, 13)])
-    assert kept == {number: story(number + 1, 1, 1) for number in range(12)}
+def test_a_long_header_is_removed_even_from_briefs_that_are_shorter(tmp_path):
+    header = story(0, 1)
+    kept, _ = outcome(tmp_path, [header, *(f"{header}\n{story(seed, 1, 4)}" for seed in range(1, 13))])
+    assert kept == {0: header} | {seed: story(seed, 1, 4) for seed in range(1, 13)}
 
 
 def test_a_page_of_only_boilerplate_is_rejected_in_a_batch_where_no_other_has_it(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 from datasketch import MinHash
 
 from tsheg.settings import DuplicateSettings
-from tsheg.text.arrays import running_total
+from tsheg.text.arrays import is_in_sorted, running_total
 from tsheg.text.tokens import combine_hashes, shingles
 
 # A pair with similarity 0.7 shares a band 997 times in 1000; unrelated news, at 0.05, once in 100,000.
@@ -17,7 +17,7 @@ _LEADERS = 4
 _BLOCK = 4096
 # Stubs written from one template differ by a name alone, so a shorter text may have less of its own.
 _SHORT_TEXT = 120
-_RUN, _MIN_OWN_SHARE = 5, 0.7
+_LONG_RUN, _MOST_WORDS = 8, 0.7
 _OWN_PASSAGE, _FEWEST_OWN_WORDS = 60, 10
 
 
@@ -60,22 +60,17 @@ def propose_pairs(bands: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, 
     return np.concatenate(copies), np.concatenate(originals)
 
 
-def shared_shingles(text: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Which of a text's shingles the other has too."""
-    known = np.unique(other)
-    return known[np.minimum(np.searchsorted(known, text), len(known) - 1)] == text
-
-
 def copy_similarity(copy: np.ndarray, original: np.ndarray, size: int, settings: DuplicateSettings) -> float | None:
-    """The Jaccard similarity of the two texts' shingles, or None if `copy` is a text of its own."""
-    is_shared = shared_shingles(copy, original)
-    shared = len(np.unique(copy[is_shared]))
-    similarity = shared / (len(np.unique(copy)) + len(np.unique(original)) - shared)
+    """From two texts' words, the Jaccard similarity of their shingles; or None if `copy` is a text of its own."""
+    own, other = shingles(copy, size), np.unique(shingles(original, size))
+    is_shared = is_in_sorted(own, other)
+    shared = len(np.unique(own[is_shared]))
+    similarity = shared / (len(np.unique(own)) + len(other) - shared)
     # Two stories over one long footer are similar by any measure, but they open differently.
     own_opening = np.count_nonzero(~is_shared[: 2 * settings.max_own_opening])
     is_copy = (
         similarity >= settings.min_similarity
-        and np.mean(_own_words(is_shared, size)) <= settings.max_own_share * min(len(copy) / _SHORT_TEXT, 1)
+        and np.mean(_own_words(is_shared, size)) <= settings.max_own_share * min(len(own) / _SHORT_TEXT, 1)
         and own_opening <= settings.max_own_opening
     )
     return similarity if is_copy else None
@@ -86,19 +81,29 @@ def _own_words(is_shared: np.ndarray, size: int) -> np.ndarray:
     return np.convolve(is_shared, np.ones(size)) == 0
 
 
-def own_paragraphs(is_shared: np.ndarray, size: int, lengths: np.ndarray, is_prose: np.ndarray) -> np.ndarray:
+def own_paragraphs(copy: np.ndarray, original: np.ndarray, lengths: np.ndarray, is_prose: np.ndarray) -> np.ndarray:
     """Which paragraphs of a copy say what its original does not. None do, if together they say next to nothing."""
-    if len(is_shared) < _RUN:
-        return np.zeros(len(lengths), bool)
     # Any two texts on one subject share many short runs by chance, but few long ones.
-    shingles_in_a_run = _RUN - size + 1
-    is_shared_run = np.convolve(is_shared, np.ones(shingles_in_a_run), "valid") == shingles_in_a_run
-    own_before, bounds = running_total(_own_words(is_shared_run, _RUN)), running_total(lengths)
-    own_words = np.diff(own_before[bounds])
-    is_own = own_words > _MIN_OWN_SHARE * lengths
+    is_shared_run = is_in_sorted(shingles(copy, _LONG_RUN), np.unique(shingles(original, _LONG_RUN)))
+    own_before, bounds = running_total(_own_words(is_shared_run, _LONG_RUN)), running_total(lengths)
+    is_own = np.diff(own_before[bounds]) > lengths / 3
+    for number in np.flatnonzero(is_own & (lengths < _OWN_PASSAGE)).tolist():
+        # A few slips break every long run of a short paragraph.
+        is_own[number] = _aligned_share(copy[bounds[number] : bounds[number + 1]], original) < _MOST_WORDS
 
     # A passage may also be added inside a paragraph, as it must be in a text without line breaks.
     own_in_window = own_before[_OWN_PASSAGE:] - own_before[:-_OWN_PASSAGE]
-    middles = np.flatnonzero(own_in_window >= _MIN_OWN_SHARE * _OWN_PASSAGE) + _OWN_PASSAGE // 2
+    middles = np.flatnonzero(own_in_window >= _MOST_WORDS * _OWN_PASSAGE) + _OWN_PASSAGE // 2
     is_own[np.searchsorted(bounds, middles, side="right") - 1] = True
-    return is_own & (own_words[is_own & is_prose].sum() >= _FEWEST_OWN_WORDS)
+    return is_own & (lengths[is_own & is_prose].sum() >= _FEWEST_OWN_WORDS)
+
+
+def _aligned_share(words: np.ndarray, original: np.ndarray) -> float:
+    """The largest share of these words that stand at one place in the original, give or take a word."""
+    padded = np.pad(original, len(words))
+    places = len(padded) - len(words) - 1
+    matches = np.zeros(places, np.int8)
+    for number, word in enumerate(words):
+        is_equal = padded[number : number + places + 2] == word
+        matches += is_equal[:-2] | is_equal[1:-1] | is_equal[2:]
+    return matches.max() / len(words)

@@ -26,3 +26,8 @@ def flatten(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     """A list column's values, and the length of each list."""
     lists = column.combine_chunks()
     return lists.flatten().to_numpy(), lists.value_lengths().to_numpy()
+
+
+def is_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """`known` is sorted, and not empty."""
+    return known[np.minimum(np.searchsorted(known, values), len(known) - 1)] == values

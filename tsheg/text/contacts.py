@@ -55,7 +55,7 @@ _DATE_OR_AMOUNT = re.compile(
     r"|(?:[0-3]?\d\D{1,3}){2,4}(?:19|20)\d\d(?:\D+\d\d?)*"  # 31.1.2020
     r"|(?:19|20)\d\d[01]\d[0-3]\d"
     r"|[1-9]\d{0,2}([ .])\d{3}(?:\1\d{3})*"  # 1 250 000
-    r"|\d+[.་]\d{1,2}"
+    r"|\d+[.་]\d{1,2}|\d{1,2}[.་]\d+"
 )
 _AMERICAN = re.compile(r"(?:1\D)?\(?\d{3}(?:\) ?|[-.])\d{3}[-. ]\d{4}")
 
@@ -141,7 +141,7 @@ def _is_phone(text: str, start: int, end: int, regions: tuple[str, ...], is_whol
     if "+" in number:
         return _is_valid(number, regions) or (is_whole_run and is_national and not is_round)
     if is_labelled or 0 <= gap <= _LIST_GAP:
-        return is_whole_run or (is_national and _is_valid(number, regions))
+        return is_whole_run or number.isdigit() or (is_national and _is_valid(number, regions))
     if gap < _REACH // 2 or _ANNOUNCED.search(before):
         # "Phones sold 3500000" counts them. A local number is seldom round.
         is_local = is_whole_run and not is_round and len(digits) > _FEWEST_DIGITS

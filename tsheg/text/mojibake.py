@@ -5,7 +5,7 @@ import re
 # UTF-8 read as Latin-1, Windows-1252 or GBK, and bytes that a decoder gave up on.
 _GARBLED = re.compile("[àÃÅÄÈ](?:(?<=à)[¼½¾¸¹].?|(?<!à)[\xa1-\xbfŸžœ™›])|[嗉嘟嗑].?|[\ufffd]")
 # What the first byte of a Tibetan, Thai or accented letter, or of a quote, becomes in the encodings that ftfy undoes.
-_FIRST_BYTES = "àÃÅÄÈâÂŕĂ\u0430\u03b1‡√"
+_FIRST_BYTES = "àÃÅÄÈâÂŕĂ\u0430\u03b1‡√├"
 _SUSPECT = re.compile(f"[{_FIRST_BYTES}][^\0-\x7f]")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsheg.text.arrays import ranges, running_total
+from tsheg.text.arrays import is_in_sorted, ranges, running_total
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, combine_hashes, shingles
 
@@ -57,7 +57,7 @@ class Benchmark:
             firsts = firsts[:fitting]
             hashes = combine_hashes(hashes[:fitting], words[firsts + length - 1])
             if length == self.opening_length:
-                is_promising = _is_in(hashes, self.openings)
+                is_promising = is_in_sorted(hashes, self.openings)
                 firsts, hashes = firsts[is_promising], hashes[is_promising]
             if length not in self.runs:
                 continue
@@ -65,11 +65,6 @@ class Benchmark:
             if length < self.opening_length:
                 is_edge = starts_clause if length >= _SHORTEST_CLAUSE else starts_paragraph
                 is_placed &= is_edge[firsts] & is_edge[firsts + length]
-            found = firsts[is_placed][_is_in(hashes[is_placed], self.runs[length])]
+            found = firsts[is_placed][is_in_sorted(hashes[is_placed], self.runs[length])]
             is_overlap[positions[ranges(found, np.full(len(found), length))]] = True
         return is_overlap
-
-
-def _is_in(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`known` is sorted, and not empty."""
-    return known[np.minimum(np.searchsorted(known, hashes), len(known) - 1)] == hashes

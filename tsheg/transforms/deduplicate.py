@@ -1,4 +1,4 @@
-"""Exact and near-duplicates across the corpus. Only keys, signatures and the shingles of likely pairs are shuffled."""
+"""Exact and near-duplicates across the corpus. Only keys, signatures and word hashes of likely pairs are shuffled."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,8 +18,6 @@ from tsheg.models.duplicates import (
     copy_similarity,
     own_paragraphs,
     propose_pairs,
-    shared_shingles,
-    short_shingles,
 )
 from tsheg.models.furniture.removal import DOUBTFUL
 from tsheg.settings import DuplicateSettings
@@ -97,16 +95,16 @@ class Deduplicate(CorpusStage):
         )
         # 2. Records that share a MinHash band meet, and are paired.
         proposed = bands | "GroupByBand" >> GroupTables() | "Propose" >> beam.FlatMap(_propose)
-        # 3. Each pair goes to its original's batch, for that text's shingles.
-        pairs, shingles = (
+        # 3. Each pair goes to its original's batch, for the hashes of that text's words.
+        pairs, words = (
             {"checkpoints": checkpoints, "pairs": proposed}
             | "ToOriginals" >> JoinToBatches()
-            | "Shingles" >> beam.FlatMap(_send_shingles, shingle_size).with_outputs("shingles", main="pairs")
+            | "Words" >> beam.FlatMap(_send_words).with_outputs("words", main="pairs")
         )
         # 4. It goes on to its copy's batch, where the two texts are compared.
         verify = beam.FlatMap(_verify, shingle_size, self.settings).with_outputs("matches", main="batches")
         batches, matches = (
-            {"checkpoints": checkpoints, "exact": exact, "pairs": pairs, "shingles": shingles}
+            {"checkpoints": checkpoints, "exact": exact, "pairs": pairs, "words": words}
             | "ToCopies" >> JoinToBatches()
             | "Verify" >> verify
         )
@@ -156,26 +154,25 @@ def _distinct(table: pa.Table) -> pa.Table:
     return table.group_by(table.column_names, use_threads=False).aggregate([])
 
 
-def _shingles_of(checkpoint: Checkpoint, rows: pa.ChunkedArray, size: int) -> dict[int, np.ndarray]:
+def _words_of(checkpoint: Checkpoint, rows: pa.ChunkedArray) -> dict[int, np.ndarray]:
+    """Half of each word's hash, which is enough to compare two texts."""
     rows = pc.unique(rows)
-    syllables, counts = flatten(
-        checkpoint.read(["syllable_keys"])["syllable_keys"].take(rows).cast(pa.list_(pa.uint64()))
-    )
-    by_row = np.split(syllables, np.cumsum(counts)[:-1])
-    return {row: short_shingles(keys, size) for row, keys in zip(rows.to_pylist(), by_row, strict=True)}
+    hashes, counts = flatten(checkpoint.read(["syllable_keys"])["syllable_keys"].take(rows).cast(pa.list_(pa.uint64())))
+    by_row = np.split((hashes >> np.uint64(32)).astype(np.uint32), np.cumsum(counts)[:-1])
+    return dict(zip(rows.to_pylist(), by_row, strict=True))
 
 
 @_timed
-def _send_shingles(joined: Joined, shingle_size: int) -> list[Any]:
-    """Pass the pairs on to their copies. An original's shingles go once to each batch that may hold copies of it."""
+def _send_words(joined: Joined) -> list[Any]:
+    """Pass the pairs on to their copies. An original's words go once to each batch that may hold copies of it."""
     if "pairs" not in joined.tables:
         return []
     pairs = _distinct(joined.tables["pairs"])
-    shingles = _shingles_of(joined.checkpoints[0], pairs["original_row"], shingle_size)
+    words = _words_of(joined.checkpoints[0], pairs["original_row"])
     originals = _distinct(pairs.select(["batch", "original_row", "original_content_key"]))
-    lists = pa.array([shingles[row] for row in originals["original_row"].to_pylist()], pa.list_(pa.uint32()))
-    sent = by_batch(originals.append_column("shingles", lists))
-    return by_batch(pairs) + [TaggedOutput("shingles", keyed) for keyed in sent]
+    lists = pa.array([words[row] for row in originals["original_row"].to_pylist()], pa.list_(pa.uint32()))
+    sent = by_batch(originals.append_column("word_hashes", lists))
+    return by_batch(pairs) + [TaggedOutput("words", keyed) for keyed in sent]
 
 
 def _verify(joined: Joined, shingle_size: int, settings: DuplicateSettings) -> Iterator[Any]:
@@ -188,15 +185,15 @@ def _verify(joined: Joined, shingle_size: int, settings: DuplicateSettings) -> I
         records = survivors(repeat, ["content_key"])
         yield repeat, all_verdicts([verdicts_on(records, DUPLICATE, originals=records["content_key"]), exact])
     if "pairs" in received:
-        yield TaggedOutput("matches", _matches(first, received["pairs"], received["shingles"], shingle_size, settings))
+        yield TaggedOutput("matches", _matches(first, received["pairs"], received["words"], shingle_size, settings))
 
 
 @_timed
 def _matches(
     checkpoint: Checkpoint, pairs: pa.Table, sent: pa.Table, shingle_size: int, settings: DuplicateSettings
 ) -> pa.Table:
-    own = _shingles_of(checkpoint, pairs["row"], shingle_size)
-    theirs = dict(zip(sent["original_content_key"].to_pylist(), sent["shingles"], strict=True))
+    own = _words_of(checkpoint, pairs["row"])
+    theirs = dict(zip(sent["original_content_key"].to_pylist(), sent["word_hashes"], strict=True))
     entries = Entries(checkpoint.read(ENTRY_COLUMNS))
     matches = []
     for pair in pairs.to_pylist():
@@ -208,7 +205,7 @@ def _matches(
         if similarity is not None:
             its = entries.of_record(pair["row"])
             lengths, is_prose = entries.lengths[its], entries.is_left[its] & ~(entries.scores[its] >= DOUBTFUL)
-            is_own = own_paragraphs(shared_shingles(copy, original), shingle_size, lengths, is_prose)
+            is_own = own_paragraphs(copy, original, lengths, is_prose)
             copied = np.flatnonzero(~is_own & entries.is_left[its]) if is_own.any() else None
             if copied is None or len(copied):
                 matches.append(pair | {"similarity": similarity, "own_length": lengths[is_own].sum(), "copied": copied})

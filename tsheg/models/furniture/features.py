@@ -91,6 +91,8 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     yield single("length", is_ending, np.digitize(syllables, _LENGTH_EDGES))
     yield single("clauses", is_ending, np.minimum(marks, 5))
     yield single("place", is_ending, np.minimum(candidates.paragraphs_before, 4))
+    is_inside = (candidates.paragraphs_before > 0) & (candidates.words_after >= _DISTANCE_EDGES[1])
+    yield single("verb and place", at(classes, last_word), is_inside)
     yield single("distance", is_ending, np.digitize(candidates.words_after, _DISTANCE_EDGES))
 
 
