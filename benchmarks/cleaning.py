@@ -1,24 +1,30 @@
-"""How much furniture is removed, and how much content is lost, on labelled lines that the model has not seen.
+"""How well cleaning tells furniture from content and Dzongkha from Tibetan, and what `--exclude` costs.
 
-    python benchmarks/cleaning.py
+    python benchmarks/cleaning.py [furniture] [dzongkha] [exclusion]
 
-Each line is judged within its own document. What a site's repetition adds is not counted.
+Each labelled line is judged within its own document, by a model that has not seen it. What a site's repetition adds is
+not counted.
 """
 
+import gzip
+import re
 import sys
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from shared_data import DATA, print_table
+import pyarrow as pa
+import pyarrow.compute as pc
+from shared_data import DATA, news, print_table, rows
 
 from tsheg.models.furniture.removal import remove_furniture
 from tsheg.models.furniture.scorer import Scorer
-from tsheg.settings import FilterSettings
+from tsheg.settings import ExclusionSettings, FilterSettings
 from tsheg.text.foreign import remove_other_scripts
 from tsheg.text.paragraphs import Paragraphs
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
+from tsheg.transforms import clean_documents
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "training"))
 from furniture import Document, labelled_documents, read_tsv, train, written_documents
@@ -66,7 +72,7 @@ def row(name: str, found: list[tuple[bool, bool, str]]) -> list:
     return [name, lines[True], 100 * removed, lines[False], f"{100 * lost:.2f}"]
 
 
-def main() -> None:
+def furniture() -> None:
     documents, written = labelled_documents(DATA), read_tsv("furniture-bo-written.tsv")
     held_out = [each for each in documents if each.is_held_out]
     scorer = train([each for each in documents if not each.is_held_out], written)
@@ -86,5 +92,52 @@ def main() -> None:
     print_table(["Lines", "With furniture", "Removed, %", "With content", "Lost, %"], body)
 
 
+def cleaned(texts: list[str], exclude: ExclusionSettings | None = None) -> pa.Table:
+    batches = (pa.table({"text": texts[start : start + 300]}) for start in range(0, len(texts), 300))
+    return pa.concat_tables(clean_documents(batch, exclude=exclude) for batch in batches)
+
+
+def real_texts() -> list[str]:
+    return [each["text"] for each in (*news(), *rows(DATA / "crawls/tibet_cn.jsonl.xz"))]
+
+
+def dzongkha() -> None:
+    def joined(name: str, count: int) -> list[str]:
+        lines = [each["text"] for each in rows(DATA / f"languages/{name}.jsonl.gz") if each["lang"] == "dzo"]
+        return ["\n".join(lines[start : start + count]) for start in range(0, len(lines), count)]
+
+    classical = "".join(
+        line.partition("\t")[0].strip() for path in sorted(DATA.glob("pos/*")) for line in text_lines(path)
+    )
+    groups = {
+        "Dzongkha news articles": joined("dzo_news", 1),
+        "Dzongkha, 25 short sentences": joined("dzo_short", 25),
+        "Dzongkha, 10 messages of software": joined("dzo_software", 10),
+        "Dzongkha, 5 short sentences": joined("dzo_short", 5),
+        "Tibetan articles": real_texts(),
+        "Classical Tibetan, 500 characters": [
+            classical[start : start + 500] for start in range(0, len(classical), 500)
+        ],
+    }
+    body = []
+    for name, texts in groups.items():
+        forms = texts, [re.sub("[ ༉]", "", re.sub("(?<=[ཀ-ྼ]) (?<![ཀག] )", "་", text)) for text in texts]
+        shares = (cleaned(form)["reason"].to_pylist().count("wrong_language") / len(form) for form in forms)
+        body.append([name, len(texts), *(f"{100 * share:.2f}" for share in shares)])
+    print_table(["Texts", "Count", "Taken for Dzongkha, %", "Without spaces, %"], body)
+
+
+def text_lines(path: Path) -> list[str]:
+    return gzip.decompress(path.read_bytes()).decode().splitlines()
+
+
+def exclusion() -> None:
+    titles = ExclusionSettings(files=(str(DATA / "tasks/tncc_title.jsonl.gz"),))
+    before, after = (pc.sum(cleaned(real_texts(), each)["syllable_count"]).as_py() for each in (None, titles))
+    print(f"TNCC's titles exclude {1 - after / before:.1%} of the syllables")
+
+
 if __name__ == "__main__":
-    main()
+    for part in (furniture, dzongkha, exclusion):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -3,7 +3,7 @@
     python training/retrain.py DATA MODEL [--output DIR]
 
 DATA is the folder that docs/training.md describes. MODEL is a folder's name in tsheg/models/weights;
-`articles-any` has a script of its own, articles.py.
+`articles-any` and `furniture-bo` have scripts of their own, articles.py and furniture.py.
 """
 
 import argparse

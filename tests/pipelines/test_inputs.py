@@ -65,7 +65,7 @@ def test_a_users_folder_named_staging_is_read(tmp_path):
 
 
 def test_ctrl_c_inside_a_stage_is_an_interrupt(tmp_path, monkeypatch, interruptible):
-    monkeypatch.setattr(clean, "clean_documents", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(clean, "trim", lambda *_, **__: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         build(SAMPLE, tmp_path, NO_MWES)
 

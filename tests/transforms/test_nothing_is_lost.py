@@ -86,9 +86,9 @@ def test_a_long_quotation_inside_many_documents_stays_in_each(tmp_path):
     assert outcome(tmp_path, texts) == (dict(enumerate(texts)), [])
 
 
-def test_a_menu_that_a_site_repeats_goes(tmp_path):
+def test_a_menu_that_a_site_repeats_stays_once(tmp_path):
     kept, _ = outcome(tmp_path, [f"ལོ་རྒྱུས།\nརིག་གནས།\nཁོར་ཡུག\nསློབ་གསོ།\n{story(seed)}" for seed in range(12)])
-    assert kept == {seed: story(seed) for seed in range(12)}
+    assert len(kept) == 12 and sum(text == story(seed) for seed, text in kept.items()) == 11
 
 
 def test_a_footer_in_a_language_without_a_model_stays_once(tmp_path):

@@ -35,11 +35,15 @@ _REGIONS = {
 }
 
 _PHONE_WORD = (
-    "ཁ་པར|ཁ་དཔར|ཞལ་པར|འབྲེལ་གཏུག|འབྲེལ་བ་|སྐད་འཕྲིན|པར་འཕྲིན|བརྙན་སྐྱེལ|电话|手机|传真|热线|微信|โทร|ติดต่อ"
+    "ཁ་པར|ཁ་དཔར|ཞལ་པར|འབྲེལ་གཏུག|འབྲེལ་བ་(?:ཞུ|གནང)|སྐད་འཕྲིན|པར་འཕྲིན|བརྙན་སྐྱེལ|电话|手机|传真|热线|微信|โทร|ติดต่อ"
     r"|(?<![a-z])(?:tel|telep?h?f?on[a-z]*|phone|ph|mob|mobile?|cell|call|fax|hotline|whatsapp|wechat|handy)(?![a-z])"
 )
-_ANNOUNCED = re.compile(rf"(?:{_PHONE_WORD})\D{{0,20}}$", re.IGNORECASE)
-_LABELLED = re.compile(rf"(?:{_PHONE_WORD})\D{{0,12}}(?:[:：།.]|ཨང་?|གྲངས་?|number|no)['\"\s(]*$", re.IGNORECASE)
+_NUMBER_WORD = "ཨང(?:་གྲངས|་རྟགས)?|ཁ་བྱང|ནི|号码|number|nummer|no|nr"
+# A mask stands for digits, so a word about phones does not reach past one.
+_ANNOUNCED = re.compile(rf"(?:{_PHONE_WORD})[^\d\[]{{0,20}}$", re.IGNORECASE)
+_LABELLED = re.compile(
+    rf"""(?:{_PHONE_WORD})(?:(?:[་ ]*(?:{_NUMBER_WORD}))+|[་'" ]*[:：།.])[་:：།.'"\s(]*$""", re.IGNORECASE
+)
 _EXPLAINED = re.compile(r"\D{0,12}?ལ་(?:ཁ་པར|འབྲེལ)")
 _AMOUNT_BEFORE = re.compile(
     r"(?:སྒོར|དངུལ|འབོར|མི་གྲངས|(?<![ཀ-ྼ])མི|ཁྱོན|བསྡོམས|ཏུན|སྨི|རྒྱ་མ|ཤོག་ངོས|ཤོག་གྲངས|[$€£¥￥₹฿]|\b(?:rs|usd|eur|inr|isbn|issn))"

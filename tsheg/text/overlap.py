@@ -47,7 +47,7 @@ class Benchmark:
         # Whether a paragraph or a clause starts at each word. One more element stands for the end.
         starts_paragraph, starts_clause = (
             np.diff(running_total(is_edge)[positions], prepend=-1, append=-1) != 0
-            for is_edge in (is_break, tokens.kinds <= Kind.MARK)
+            for is_edge in (is_break, is_break | (tokens.kinds == Kind.MARK))
         )
         is_overlap = np.zeros(len(tokens.ids), bool)
         firsts, hashes = np.arange(len(words)), np.zeros(len(words), np.uint64)

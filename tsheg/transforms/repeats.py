@@ -23,7 +23,7 @@ _EDGE = 10
 _LIKELY = 0.25
 # A dose, a mantra or a closing formula is shorter than this. A footer may be too, but its words give it away.
 _SHORTEST_BLOCK = 60
-_SITE_WIDE_SHARE, _SITE_WIDE_COUNT = 0.1, 50
+_SITE_WIDE_SHARE = 0.1
 _FEWEST_MENU_LINES, _LONGEST_MENU_LINE = 3, 4
 
 
@@ -73,17 +73,17 @@ class Repeats:
             sums = (entries.sum_by_record(values * is_in)[entries.records] * is_in for is_in in (is_header, is_footer))
             return np.add(*sums)
 
-        is_site_wide = self.counts >= np.minimum(_SITE_WIDE_SHARE * site_sizes[entries.records], _SITE_WIDE_COUNT)
-        is_at_edge, is_label = is_header | is_footer, entries.lengths <= _LONGEST_MENU_LINE
-        is_menu = is_site_wide & is_label & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
-        self.is_furniture: np.ndarray = is_menu | (
-            is_common & (entries.scores >= np.where(is_at_edge, DOUBTFUL, _LIKELY))
-        )
+        is_at_edge = is_header | is_footer
+        self.is_furniture: np.ndarray = is_common & (entries.scores >= np.where(is_at_edge, DOUBTFUL, _LIKELY))
         """It leaves every document."""
+        # A few entries of one kind may open with the same short lines, but a menu stands all over its site.
+        is_label = entries.lengths <= _LONGEST_MENU_LINE
+        is_site_wide = self.counts >= _SITE_WIDE_SHARE * site_sizes[entries.records]
+        is_menu = is_label & is_site_wide & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
         # Without a model, a short footer cannot be told from prose either.
         is_long = (over_its_block(entries.lengths) >= _SHORTEST_BLOCK) | np.isnan(entries.scores)
-        self.is_block: np.ndarray = is_at_edge & is_site_wide & is_long & ~self.is_furniture
-        """It reads as prose, so it leaves all documents but one."""
+        self.is_block: np.ndarray = is_at_edge & (is_long | is_menu) & ~self.is_furniture
+        """It may be an author's, so it leaves all documents but one."""
 
     def remainders(self, keepers: Sequence[pa.Table]) -> "Remainders":
         entries = self.entries
