@@ -10,6 +10,7 @@ import gzip
 import re
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,10 @@ def verdicts(documents: list[Document], scorer: Scorer) -> list[tuple[bool, bool
     return found
 
 
+def without_endings(document: Document) -> Document:
+    return replace(document, labels={place: label for place, label in document.labels.items() if not label[1]})
+
+
 def letters(text: str) -> int:
     return sum("ཀ" <= each <= "ཬ" for each in text)
 
@@ -85,6 +90,7 @@ def furniture() -> None:
     invented = verdicts(written_documents(unseen, held_out), train(documents, seen))
     body = [
         row("A held-out quarter of the documents", verdicts(held_out, scorer)),
+        row("Of those, whole lines only", verdicts(list(map(without_endings, held_out)), scorer)),
         row("Of those, tibet_cn", verdicts([each for each in held_out if each.source == "tibet_cn"], scorer)),
         row("Each site, by a model trained on the others", new_sites),
         row("Invented notices, prompts, doses and mantras", invented),

@@ -34,6 +34,15 @@ def test_a_very_short_item_must_be_a_whole_paragraph_and_a_short_one_a_whole_cla
     assert excluding(tmp_path, ["གངས་གཟིག", "ཕྱུགས་ཟོག་ཉེན་ཁ་ཆེ"], texts)[0] == [story(0), story(0), inside]
 
 
+def test_a_date_excludes_only_itself_and_an_item_is_found_with_its_contacts_masked(tmp_path):
+    date = "ཕྱི་ལོ་ {} ཟླ་ ༤ ཚེས་ ༡ ཉིན།"
+    texts = [f"{story(0)}\n{date.format(year)} {story(1, 1)}" for year in (2017, 2018)]
+    assert excluding(tmp_path, [date.format(2017)], texts)[0] == [story(0), texts[1]]
+    item = "Please write to help@a.example if the parcel has not come by Friday."
+    exclude = ExclusionSettings(files=(str(write_texts(tmp_path / "en.jsonl", [item])),))
+    assert cleaned([item], "en", exclude)[0] == [None]
+
+
 @pytest.mark.parametrize("name", ["titles.txt", "a.tsv", "qa.jsonl", "qa.csv", "qa.parquet", "squad.json", "a.html"])
 def test_every_field_of_any_format_is_excluded(tmp_path, name):
     path, passage = tmp_path / name, story(9, 1)
@@ -42,7 +51,7 @@ def test_every_field_of_any_format_is_excluded(tmp_path, name):
         "a.tsv": f"nature\t{TITLE}\nlife\t{passage}\n",
         "qa.jsonl": json.dumps({"question": passage, "choices": ["ཀ", TITLE]}),
         "qa.csv": f"question,answer\n{passage},{TITLE}\n",
-        "squad.json": json.dumps({"data": [{"context": passage, "qas": [{"question": TITLE}]}]}),
+        "squad.json": json.dumps({"data": [{"paragraphs": [{"context": passage, "qas": [{"question": TITLE}]}]}]}),
         "a.html": page(f"{passage}\n{TITLE}"),
     }
     if name in contents:

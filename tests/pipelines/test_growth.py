@@ -57,6 +57,17 @@ def test_old_documents_stay_as_they_were_and_win_over_new_copies(tmp_path, old, 
     assert build([crawl, old], tmp_path / "new", NO_MWES | {"validation_share": share}) == manifest
 
 
+def test_no_new_document_takes_or_repeats_the_text_of_an_old_one(tmp_path):
+    passage, unbroken = story(90, 1), story(91, 1, 40)
+    build(write_texts(tmp_path / "a.jsonl", [f"{story(0, 9)}\n{passage}", unbroken]), tmp_path / "old", NO_MWES)
+    own = [*map(story, range(1, 13)), story(92, 1, 4)]
+    crawl = write_texts(tmp_path / "b.jsonl", [*(f"{text}\n{passage}" for text in own[:-1]), f"{unbroken} {own[-1]}"])
+    build([tmp_path / "old", crawl], tmp_path / "new", NO_MWES)
+    before, after = by_id(tmp_path / "old"), by_id(tmp_path / "new")
+    assert before.items() <= after.items()
+    assert {row["text"] for doc_id, row in after.items() if doc_id not in before} == set(own)
+
+
 def test_growing_by_nothing_changes_nothing(tmp_path, corpus):
     build(corpus, tmp_path / "again")
     assert by_id(tmp_path / "again") == by_id(corpus)

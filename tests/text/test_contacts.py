@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import NO_MWES, all_rows, build, rows, story, write_jsonl
 
@@ -24,6 +26,11 @@ TIBETAN_DIGITS = str.maketrans("0123456789", "༠༡༢༣༤༥༦༧༨༩")
         ("སྒྲོལ་མ། {}", "0086 139 1234 5678"),
         ("Ask at {}.", "(212) 555-0134"),
         ("Ask at {}.", "212-555-0134"),
+        ("འབྲེལ་གཏུག་མི། {}", "9816012345"),
+        ("John/{}", "+44 20 7946 0958"),
+        ("Tel: {} (24 hours)", "632 1234"),
+        ("Tel: {}", "721 234 567"),
+        ("โทร {} คนขับ", "081-234-5678"),
         ("{{'phone': {}}}", "13912345678"),
     ],
 )
@@ -32,6 +39,7 @@ def test_phone_numbers_are_masked_in_either_scripts_digits(around, number, digit
 
 
 def test_each_number_of_a_list_is_masked():
+    assert mask_contacts("Call 212-555-0123,212-555-0124,13912345678") == "Call [PHONE],[PHONE],[PHONE]"
     assert (
         mask_contacts("ཁ་པར། 0891-6321234、6320000 13912345678/13812345678") == "ཁ་པར། [PHONE]、[PHONE] [PHONE]/[PHONE]"
     )
@@ -63,6 +71,8 @@ def test_each_languages_own_countries_are_known(language, number):
         "1 250 000 དང་ 139.123.456 དང་ 13,912,345,678 དང་ 8000000000 དང་ 0.12345678",
         "ལག་ཁྱེར་ཁ་པར་3500000བཙོངས། ཁ་པར་གྱི་གྲངས། 4500000",
         "ཁ་པར། [PHONE] སྦྲག་ཨང་། 850001",
+        "ཁ་པར་བཙོངས་པའི་གྲངས་ 3512345 དང་སྒོར་མོ་ནི་ 9876543210",
+        "The population reached 7794798739. pH 7.4 7.2 6.8 7.1. Cell counts: 120 340 560 78. Phone: 2019 2020 2021",
         "+1.250.000 དང་ +12.5%",
         "ཤོག་ངོས་656 561 516 550 661",
         "ISBN 978-7-223-01234-5 དང་ 1002-9060(2013)03-0076-10",
@@ -97,14 +107,16 @@ def test_no_output_has_them_unless_the_setting_says_so(tmp_path, is_on):
     both = f"{address} དང་ཁ་པར། {number}"
     records = [
         {"text": f"{both} {story(0)}", "title": both, "url": f"https://a.example/?to={address}", address: 1},
-        {"text": story(1), "phone": "2224571", "code": "9816012345"},
+        {"text": story(1), "telNo": "2224571", "code": "9816012345"},
         {"text": both},
         {"note": both},
     ]
-    settings = NO_MWES | {"filters.mask_contacts": is_on, "input.keep_fields": ["phone", "code"]}
+    settings = NO_MWES | {"filters.mask_contacts": is_on, "input.keep_fields": ["telNo", "code"]}
     source = write_jsonl(tmp_path / f"{address} mail.jsonl", records)
+    source.write_text(source.read_text() + json.dumps({"text": both})[:-1])
     manifest = build(source, tmp_path / "out", settings)
     everything = str([all_rows(tmp_path / "out"), *(path.read_text() for path in tmp_path.glob("out/*.*"))])
     assert [each in everything for each in (address, number, "2224571")] == [not is_on] * 3
+    assert ("u0f21" in everything) != is_on
     assert rows(tmp_path / "out", "documents")[1]["code"] == "9816012345"
     assert build(source, tmp_path / "out", settings) == manifest

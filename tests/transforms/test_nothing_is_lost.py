@@ -2,8 +2,13 @@
 
 import random
 
+import apache_beam as beam
+import pyarrow as pa
 import pytest
-from support import FOOTER, edit, outcome, rows, story
+from support import FOOTER, column, edit, outcome, rows, run_stages, story
+
+from tsheg.transforms import CLEANED, FindBoilerplate, SelectDocuments, clean_documents
+from tsheg.transforms.tables import with_column
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 
@@ -70,8 +75,29 @@ def test_a_near_duplicate_keeps_its_own_paragraphs_and_only_those(tmp_path):
 
 
 def test_a_passage_added_to_a_text_without_line_breaks_is_not_lost(tmp_path):
-    texts = [f"{story(0, 1, 80)} {story(seed, 1, 4)}" for seed in (1, 2)]
-    assert list(outcome(tmp_path, texts)[0].values()) == texts
+    start, end, passage = story(0, 1, 40), story(3, 1, 40), story(2, 1, 4)
+    texts = [f"{start} {end} {story(1, 1, 6)}", f"{start} {passage} {end}"]
+    kept, rejected = outcome(tmp_path, texts)
+    assert kept == {0: texts[0], 1: passage}
+    assert [(row["reason"], row["text"]) for row in rejected] == [("near_duplicate", start), ("near_duplicate", end)]
+
+
+def with_doubtful_last_lines(folder, texts):
+    """What FindBoilerplate leaves, if the model is unsure of each text's last paragraph."""
+    records = clean_documents(pa.table({"text": texts}))
+    entries = records["paragraph_keys"].to_pylist()
+    for each in entries:
+        each[-1]["furniture_score"] = 0.3
+    doubted = with_column(records, CLEANED.field("paragraph_keys"), entries)
+    stages = FindBoilerplate(folder=folder) | SelectDocuments()
+    return column(run_stages(folder, lambda pipeline: pipeline | beam.Create([doubted]) | stages), "text")
+
+
+def test_a_doubtful_line_that_a_site_repeats_goes_unless_it_ends_a_reprinted_story(tmp_path):
+    own, line = [story(seed) for seed in range(1, 13)], story(99, 1, 1)
+    assert with_doubtful_last_lines(tmp_path, [f"{text}\n{line}" for text in own]) == own
+    reprints = [f"{text}\n{story(0)}\n{line}" for text in own]
+    assert len(set(with_doubtful_last_lines(tmp_path, reprints)) & set(reprints)) == 1
 
 
 @pytest.mark.parametrize("line", [DOSE, "ཨོཾ་ཨཱཿཧཱུྃ་བཛྲ་གུ་རུ་པདྨ་སིདྡྷི་ཧཱུྃ།", "ནད་རྟགས།"])
@@ -89,6 +115,13 @@ def test_a_long_quotation_inside_many_documents_stays_in_each(tmp_path):
 def test_a_menu_that_a_site_repeats_stays_once(tmp_path):
     kept, _ = outcome(tmp_path, [f"ལོ་རྒྱུས།\nརིག་གནས།\nཁོར་ཡུག\nསློབ་གསོ།\n{story(seed)}" for seed in range(12)])
     assert len(kept) == 12 and sum(text == story(seed) for seed, text in kept.items()) == 11
+
+
+def test_a_button_under_every_headline_stays_once(tmp_path):
+    body = "The road to valley number {0} was closed for {0} days by the snow that fell in the hills."
+    texts = [f"{body.format(number)}\nPrint\n{body.format(number + 100)}" for number in range(40)]
+    kept, _ = outcome(tmp_path, texts, {"language": "en", "duplicates.near": False})
+    assert len(kept) == 40 and sum("Print" in text for text in kept.values()) == 1
 
 
 def test_a_footer_in_a_language_without_a_model_stays_once(tmp_path):

@@ -86,6 +86,12 @@ def test_dzongkha_is_another_language_and_tibetan_about_bhutan_is_not():
     assert kept == [None, None, about_bhutan] and [reason for reason, _ in rejected] == ["wrong_language"] * 2
 
 
+def test_verse_that_repeats_one_word_of_dzongkha_is_tibetan():
+    lines = [f"འབྲུག་{name}་འདྲ་བའི་ངར་སྐད་ཡོད་དགོ །" for name in ("ཕོ", "མོ", "ཆུང", "ཆེན")]
+    text = "\n".join([story(0, 1), *lines])
+    assert cleaned([text]) == ([text], [])
+
+
 def test_real_dzongkha_is_rejected_with_or_without_its_spaces(data):
     articles = [row["text"] for row in json_rows(str(data / "languages/dzo_news.jsonl.gz"), dict)]
     lines = [row["text"] for row in json_rows(str(data / "languages/dzo_short.jsonl.gz"), dict)]
@@ -99,11 +105,15 @@ def test_a_doubled_paragraph_is_kept_once_and_a_refrain_every_time():
     song = f"{first}\n{VERSE} {VERSE}\n{second}\n{VERSE} {VERSE}\nཀྱེ་ཕ་ཡུལ་ལགས།\nཀྱེ་ཕ་ཡུལ་ལགས།"
     doubled = f"{first}\n{second}\n{first}\n{second}"
     assert cleaned([doubled, song]) == ([story(0, 2), song], [("duplicate", first), ("duplicate", second)])
+    mantra = " ".join("ཨོཾ་བཛྲ་" + "ཧཱུྃ་ཨ་" * count + "སྭཱ་ཧཱ།" for count in range(1, 7))
+    assert cleaned([f"{mantra}\n{first}\n{mantra}"])[1] == []
     assert cleaned([doubled], remove_doubles=False)[0] == [doubled]
 
 
 def test_a_copyright_line_goes_in_a_language_without_a_model():
     assert cleaned([f"{ENGLISH}\n© 2021 The Valley Post"], "en")[0] == [ENGLISH]
+    prose = f"{ENGLISH}\nThe sign © is older than the law on copyright."
+    assert cleaned([prose, f"{ENGLISH}\nCopyright 2021 The Valley Post"], "en")[0] == [prose, ENGLISH]
 
 
 @pytest.mark.parametrize("codec", ["latin-1", "sloppy-windows-1252", "macroman", "cp437"])
@@ -115,9 +125,11 @@ def test_mojibake_that_lost_no_byte_is_repaired(codec):
 
     half = story(1).replace(line := story(1).split("\n")[1], garbled(line))
     assert cleaned([garbled(story(0)), half, garbled(garbled(story(2)))]) == (list(map(story, range(3))), [])
+    assert cleaned([garbled(page(story(0)))])[0] == [story(0)]
     assert cleaned([garbled(GERMAN + " Schöne Grüße.")], "de")[0] == [GERMAN + " Schöne Grüße."]
 
 
 def test_a_garbled_page_is_repaired_and_one_that_lost_bytes_is_rejected():
     kept, rejected = cleaned([page(story(0)).encode().decode("latin-1"), story(1).encode().decode("cp1252", "replace")])
+    assert cleaned([page(story(0)).encode().decode("latin-1").encode().decode("latin-1")])[0] == [story(0)]
     assert kept == [story(0), None] and [reason for reason, _ in rejected] == ["mojibake"]

@@ -81,21 +81,29 @@ def _own_words(is_shared: np.ndarray, size: int) -> np.ndarray:
     return np.convolve(is_shared, np.ones(size)) == 0
 
 
-def own_paragraphs(copy: np.ndarray, original: np.ndarray, lengths: np.ndarray, is_prose: np.ndarray) -> np.ndarray:
-    """Which paragraphs of a copy say what its original does not. None do, if together they say next to nothing."""
+def own_text(copy: np.ndarray, original: np.ndarray, lengths: np.ndarray, is_prose: np.ndarray) -> np.ndarray:
+    """Which words of a copy say what its original does not. None do, if together they say next to nothing.
+
+    `lengths` and `is_prose` have an element for each of its paragraphs.
+    """
     # Any two texts on one subject share many short runs by chance, but few long ones.
     is_shared_run = is_in_sorted(shingles(copy, _LONG_RUN), np.unique(shingles(original, _LONG_RUN)))
-    own_before, bounds = running_total(_own_words(is_shared_run, _LONG_RUN)), running_total(lengths)
-    is_own = np.diff(own_before[bounds]) > lengths / 3
-    for number in np.flatnonzero(is_own & (lengths < _OWN_PASSAGE)).tolist():
+    is_new = _own_words(is_shared_run, _LONG_RUN)[: len(copy)]
+    new_before, bounds = running_total(is_new), running_total(lengths)
+    is_own_paragraph = np.diff(new_before[bounds]) > lengths / 3
+    for number in np.flatnonzero(is_own_paragraph & (lengths < _OWN_PASSAGE)).tolist():
         # A few slips break every long run of a short paragraph.
-        is_own[number] = _aligned_share(copy[bounds[number] : bounds[number + 1]], original) < _MOST_WORDS
+        is_own_paragraph[number] = _aligned_share(copy[bounds[number] : bounds[number + 1]], original) < _MOST_WORDS
+    is_own = np.repeat(is_own_paragraph, lengths)
 
     # A passage may also be added inside a paragraph, as it must be in a text without line breaks.
-    own_in_window = own_before[_OWN_PASSAGE:] - own_before[:-_OWN_PASSAGE]
-    middles = np.flatnonzero(own_in_window >= _MOST_WORDS * _OWN_PASSAGE) + _OWN_PASSAGE // 2
-    is_own[np.searchsorted(bounds, middles, side="right") - 1] = True
-    return is_own & (lengths[is_own & is_prose].sum() >= _FEWEST_OWN_WORDS)
+    new_in_window = new_before[_OWN_PASSAGE:] - new_before[:-_OWN_PASSAGE]
+    if (starts_passage := new_in_window >= _MOST_WORDS * _OWN_PASSAGE).any():
+        is_in_passage = np.convolve(starts_passage, np.ones(_OWN_PASSAGE)) > 0
+        # A slip in the next paragraph is no part of the passage.
+        is_in_passage &= np.repeat(np.diff(running_total(is_new & is_in_passage)[bounds]) >= _FEWEST_OWN_WORDS, lengths)
+        is_own |= is_new & is_in_passage
+    return is_own & (np.count_nonzero(is_own & np.repeat(is_prose, lengths)) >= _FEWEST_OWN_WORDS)
 
 
 def _aligned_share(words: np.ndarray, original: np.ndarray) -> float:

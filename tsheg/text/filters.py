@@ -9,10 +9,10 @@ import numpy as np
 from tsheg.settings import FilterSettings
 from tsheg.text.language import Kind
 from tsheg.text.mojibake import garbled_characters
+from tsheg.text.reasons import WRONG_LANGUAGE, WRONG_SCRIPT
 from tsheg.text.rivals import find_rivals
 from tsheg.text.tokens import Tokens, shingles
 
-WRONG_SCRIPT, WRONG_LANGUAGE = "wrong_script", "wrong_language"
 _REPEAT_LENGTH = 8
 # GB/T 20542 puts whole stacks among ordinary letters. An icon from the same range stands outside syllables.
 _PRIVATE = "\ue000-\uf8ff\U000f0000-\U000f1648"

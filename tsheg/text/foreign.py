@@ -5,16 +5,17 @@ import itertools
 import numpy as np
 
 from tsheg.settings import FilterSettings
-from tsheg.text.filters import WRONG_LANGUAGE, WRONG_SCRIPT
+from tsheg.text.arrays import ranges
 from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
+from tsheg.text.reasons import WRONG_LANGUAGE, WRONG_SCRIPT
 from tsheg.text.rivals import find_rivals
 
 # Fewer foreign letters than this are a name or a title in a line of the language.
 _MIN_FOREIGN_LETTERS = 40
 # More words of the language in a row than this are a clause of its own, and not a name in foreign prose.
 _LONGEST_NAME = 7
-_FEWEST_WORDS, _MIN_OWN_SHARE = 15, 0.2
+_FEWEST_WORDS, _FEWEST_FUNCTION_WORDS, _MIN_OWN_SHARE = 15, 3, 0.2
 
 
 def remove_other_scripts(paragraphs: Paragraphs, is_open: np.ndarray, settings: FilterSettings) -> None:
@@ -46,5 +47,10 @@ def remove_other_languages(paragraphs: Paragraphs, is_open: np.ndarray, settings
     theirs, own = (paragraphs.sum_by_text(paragraphs.lengths * is_one) for is_one in (is_rival, is_own))
     # With little of either, a text is in one language and a few paragraphs were misjudged. The filter judges it whole.
     is_bilingual = (np.minimum(own, theirs) >= _FEWEST_WORDS) & (own >= _MIN_OWN_SHARE * (own + theirs))
-    for number in np.flatnonzero(is_rival & is_open & is_bilingual[paragraphs.owners]).tolist():
-        paragraphs.remove(number, WRONG_LANGUAGE, f"it reads as {rivals.names[number]}")
+    for owner in np.flatnonzero(is_bilingual).tolist():
+        numbers = np.flatnonzero(is_rival & is_open & (paragraphs.owners == owner))
+        positions = ranges(paragraphs.starts[numbers], (paragraphs.ends - paragraphs.starts)[numbers])
+        # One word that both languages have, such as a refrain's, shows nothing however often it recurs.
+        if len(np.unique(paragraphs.tokens.hashes[positions[rivals.is_telling[positions]]])) >= _FEWEST_FUNCTION_WORDS:
+            for number in numbers.tolist():
+                paragraphs.remove(number, WRONG_LANGUAGE, f"it reads as {rivals.names[number]}")

@@ -1,4 +1,4 @@
-"""Finding the words of a benchmark in other text. Only the language's own words count: no digits, marks or spacing."""
+"""Finding the words of a benchmark in other text, whatever its marks and spacing."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,61 +10,99 @@ from tsheg.text.arrays import is_in_sorted, ranges, running_total
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, combine_hashes, shingles
 
-EXCLUDED, OVERLAPS = "excluded", "it overlaps an excluded text"
 # A shorter item is a common phrase too, so it must fill whole clauses. A still shorter one must fill a paragraph.
 _SHORTEST_ANYWHERE, _SHORTEST_CLAUSE = 8, 4
+
+Runs = dict[int, np.ndarray]
+"""For each length, the sorted hashes of runs of words."""
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    runs: dict[int, np.ndarray]
-    """For each length, the sorted hashes of the runs of words that must not occur."""
+    long_runs: Runs
+    """Of the language's own words only, as test sets often lack their digits and foreign names."""
     openings: np.ndarray
-    """The sorted hashes of the first words of all runs that count anywhere."""
+    """The sorted hashes of the first words of those runs."""
     opening_length: int
+    short_items: Runs
+    """With their numbers, which are all that tells one date from another."""
 
     @classmethod
     def of(cls, items: Sequence[str], language: Language, min_overlap: int) -> "Benchmark":
         """Each line is an item too, since a file of titles may be read as one text."""
         opening_length = min(_SHORTEST_ANYWHERE, min_overlap)
-        texts = {each for item in map(language.normalise, items) for each in (item, *item.split("\n"))}
-        tokens = Tokens.of(texts, language)
+        tokens = Tokens.of({each for item in items for each in (item, *item.split("\n"))}, language)
         positions = np.flatnonzero(tokens.kinds == Kind.NATIVE)
-        runs, openings = defaultdict(list), [np.empty(0, np.uint64)]
-        for words in filter(len, tokens.group_by_text(positions, tokens.hashes[positions])):
-            length = min(len(words), min_overlap)
-            runs[length].append(shingles(words, length))
-            if length >= opening_length:
-                openings.append(shingles(words, opening_length)[: len(words) - length + 1])
-        distinct_runs = {length: np.unique(np.concatenate(hashes)) for length, hashes in runs.items()}
-        return cls(distinct_runs, np.unique(np.concatenate(openings)), opening_length)
+        natives = tokens.group_by_text(positions, tokens.hashes[positions])
+        long_runs, short_items, openings = defaultdict(list), defaultdict(list), [np.empty(0, np.uint64)]
+        for own_words, words in zip(natives, tokens.words_by_text(), strict=True):
+            if len(own_words) >= opening_length:
+                length = min(len(own_words), min_overlap)
+                long_runs[length].append(runs := shingles(own_words, length))
+                openings.append(shingles(own_words, opening_length)[: len(runs)])
+            elif len(own_words) and len(words) <= min_overlap:
+                short_items[len(words)].append(shingles(words, len(words)))
+        return cls(_distinct(long_runs), np.unique(np.concatenate(openings)), opening_length, _distinct(short_items))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.long_runs and not self.short_items
 
     def overlapping(self, tokens: Tokens) -> np.ndarray:
         """For each token, whether it is a word of an overlap."""
-        positions = np.flatnonzero(tokens.kinds == Kind.NATIVE)
-        words, texts = tokens.hashes[positions], tokens.text_of(positions)
-        is_break = tokens.kinds == Kind.BREAK
+        is_overlap = np.zeros(len(tokens.ids), bool)
+        self._mark_long_runs(tokens, is_overlap)
+        self._mark_short_items(tokens, is_overlap)
+        return is_overlap
+
+    def _mark_long_runs(self, tokens: Tokens, is_overlap: np.ndarray) -> None:
+        runs = _GrowingRuns(tokens, np.flatnonzero(tokens.kinds == Kind.NATIVE))
+        while runs.length < max(self.long_runs, default=0):
+            runs.grow()
+            if runs.length == self.opening_length:
+                runs.keep(is_in_sorted(runs.hashes, self.openings))
+            if runs.length in self.long_runs:
+                is_overlap[runs.tokens_of(is_in_sorted(runs.hashes, self.long_runs[runs.length]))] = True
+
+    def _mark_short_items(self, tokens: Tokens, is_overlap: np.ndarray) -> None:
+        positions, is_break = np.flatnonzero(tokens.is_word), tokens.kinds == Kind.BREAK
         # Whether a paragraph or a clause starts at each word. One more element stands for the end.
         starts_paragraph, starts_clause = (
             np.diff(running_total(is_edge)[positions], prepend=-1, append=-1) != 0
             for is_edge in (is_break, is_break | (tokens.kinds == Kind.MARK))
         )
-        is_overlap = np.zeros(len(tokens.ids), bool)
-        firsts, hashes = np.arange(len(words)), np.zeros(len(words), np.uint64)
-        # A run starts at every word, and grows by a word at each step.
-        for length in range(1, max(self.runs, default=0) + 1):
-            fitting = np.searchsorted(firsts, len(words) - length, side="right")
-            firsts = firsts[:fitting]
-            hashes = combine_hashes(hashes[:fitting], words[firsts + length - 1])
-            if length == self.opening_length:
-                is_promising = is_in_sorted(hashes, self.openings)
-                firsts, hashes = firsts[is_promising], hashes[is_promising]
-            if length not in self.runs:
-                continue
-            is_placed = texts[firsts] == texts[firsts + length - 1]
-            if length < self.opening_length:
-                is_edge = starts_clause if length >= _SHORTEST_CLAUSE else starts_paragraph
-                is_placed &= is_edge[firsts] & is_edge[firsts + length]
-            found = firsts[is_placed][is_in_sorted(hashes[is_placed], self.runs[length])]
-            is_overlap[positions[ranges(found, np.full(len(found), length))]] = True
-        return is_overlap
+        runs = _GrowingRuns(tokens, positions)
+        runs.keep(starts_clause[:-1])
+        while runs.length < max(self.short_items, default=0):
+            runs.grow()
+            if runs.length in self.short_items:
+                is_edge = starts_clause if runs.length >= _SHORTEST_CLAUSE else starts_paragraph
+                is_whole = is_edge[runs.firsts] & is_edge[runs.firsts + runs.length]
+                is_overlap[runs.tokens_of(is_whole & is_in_sorted(runs.hashes, self.short_items[runs.length]))] = True
+
+
+def _distinct(runs: dict[int, list[np.ndarray]]) -> Runs:
+    return {length: np.unique(np.concatenate(hashes)) for length, hashes in runs.items()}
+
+
+class _GrowingRuns:
+    """A run starts at each of some tokens, and takes in the next of them at each step. Hashes are as in `shingles`."""
+
+    def __init__(self, tokens: Tokens, positions: np.ndarray) -> None:
+        self._tokens, self._positions, self._words = tokens, positions, tokens.hashes[positions]
+        self.firsts, self.hashes, self.length = np.arange(len(positions)), np.zeros(len(positions), np.uint64), 0
+
+    def grow(self) -> None:
+        self.length += 1
+        self.keep(slice(np.searchsorted(self.firsts, len(self._words) - self.length, side="right")))
+        self.hashes = combine_hashes(self.hashes, self._words[self.firsts + self.length - 1])
+
+    def keep(self, which: np.ndarray | slice) -> None:
+        self.firsts, self.hashes = self.firsts[which], self.hashes[which]
+
+    def tokens_of(self, which: np.ndarray) -> np.ndarray:
+        """Those of the chosen runs, unless a run goes on into the next text."""
+        firsts = self.firsts[which]
+        first_text, last_text = (self._tokens.text_of(self._positions[at]) for at in (firsts, firsts + self.length - 1))
+        firsts = firsts[first_text == last_text]
+        return self._positions[ranges(firsts, np.full(len(firsts), self.length))]

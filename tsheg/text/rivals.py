@@ -13,7 +13,7 @@ from tsheg.text.tokens import Tokens
 
 # Particles and auxiliaries that the other language lacks. Dzongkha also joins the suffix pa or wa to its syllable.
 _DZONGKHA_SYLLABLE = regex.compile("ཨིན|ལུ|ཚུ|སྦེ|ནུག|འགྱོ|སླབ|རྐྱབ|དགོ|ནིའི|བཟུམ|.+[པཝ]")
-_TIBETAN_SYLLABLE = regex.compile("རེད|ཡིན|ནས|ཞིག|བྱས|བྱེད|དུ|ཀྱང|ཞེས|རྣམས|ལ")
+_TIBETAN_SYLLABLES = {"རེད", "ཡིན", "ནས", "ཞིག", "བྱས", "བྱེད", "དུ", "ཀྱང", "ཞེས", "རྣམས", "ལ"}
 _MIN_DZONGKHA_SHARE = 0.01
 # CLD2 refuses a text that has one of these.
 _NOT_FOR_INTERCHANGE = regex.compile(r"[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}]")
@@ -25,30 +25,35 @@ class Rivals:
     """The language of each range that is in another."""
     is_own: np.ndarray
     """Which ranges show that they are in the wanted language. A short one may show neither."""
+    is_telling: np.ndarray
+    """For each token, whether it is a function word of another language."""
 
 
 def find_rivals(
     tokens: Tokens, starts: np.ndarray, ends: np.ndarray, text_of: Callable[[int], str], max_ratio: float
 ) -> Rivals:
     """In ranges of tokens. `text_of` gives a range's text by its number."""
-
-    def count(is_telling: Callable[[str], object]) -> np.ndarray:
-        return tokens.sum_between(tokens.by_key(is_telling, bool), starts, ends)
-
+    if tokens.language.script == "Tibetan":
+        return _find_dzongkha(tokens, starts, ends, text_of)
     language = tokens.language
-    if language.script == "Tibetan":
-        theirs, syllables = count(_is_dzongkha_syllable), tokens.sum_between(tokens.kinds == Kind.NATIVE, starts, ends)
-        # CLD2 decides. Alone it is slow, and takes short Tibetan about Bhutan for Dzongkha, so it sees only suspects.
-        suspects = np.flatnonzero(theirs > _MIN_DZONGKHA_SHARE * syllables).tolist()
-        names = {number: "Dzongkha" for number in suspects if _is_dzongkha(text_of(number))}
-        return Rivals(names, count(_TIBETAN_SYLLABLE.fullmatch) > 2 * theirs if names else syllables > 0)
     rivals = [other for other in LANGUAGES.values() if other.script == language.script and other is not language]
     if not rivals:
-        return Rivals({}, starts < ends)
-    own, *by_rival = (count(each.word_classes.__contains__) for each in (language, *rivals))
+        return Rivals({}, starts < ends, np.zeros(len(tokens.ids), bool))
+    is_function_word = [tokens.by_key(each.word_classes.__contains__, bool) for each in (language, *rivals)]
+    own, *by_rival = (tokens.sum_between(each, starts, ends) for each in is_function_word)
     theirs, likeliest = np.max(by_rival, axis=0), np.argmax(by_rival, axis=0)
-    numbers = np.flatnonzero(theirs > max_ratio * own + 2).tolist()
-    return Rivals({number: rivals[likeliest[number]].name for number in numbers}, own > theirs)
+    names = {number: rivals[likeliest[number]].name for number in np.flatnonzero(theirs > max_ratio * own + 2).tolist()}
+    return Rivals(names, own > theirs, np.any(is_function_word[1:], axis=0))
+
+
+def _find_dzongkha(tokens: Tokens, starts: np.ndarray, ends: np.ndarray, text_of: Callable[[int], str]) -> Rivals:
+    """CLD2 decides. Alone it is slow, and takes short Tibetan about Bhutan for Dzongkha, so it sees only suspects."""
+    is_telling = tokens.by_key(_is_dzongkha_syllable, bool)
+    theirs, syllables = (tokens.sum_between(each, starts, ends) for each in (is_telling, tokens.kinds == Kind.NATIVE))
+    suspects = np.flatnonzero(theirs > _MIN_DZONGKHA_SHARE * syllables).tolist()
+    names = {number: "Dzongkha" for number in suspects if _is_dzongkha(text_of(number))}
+    own = tokens.sum_between(tokens.by_key(_TIBETAN_SYLLABLES.__contains__, bool), starts, ends)
+    return Rivals(names, own > 2 * theirs, is_telling)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -13,8 +13,8 @@ from apache_beam.pvalue import AsList
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import doc_id
-from tsheg.models.furniture.removal import BOILERPLATE
 from tsheg.settings import BoilerplateSettings, FilterSettings
+from tsheg.text.reasons import BOILERPLATE
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
 from tsheg.transforms.entries import with_removals
 from tsheg.transforms.metrics import timing
@@ -97,7 +97,9 @@ def _blocks(checkpoint: Checkpoint, common: Sequence[pa.Table], sizes: list[int]
     """A row for each place of each paragraph in a repeated block."""
     records = survivors(checkpoint, COLUMNS)
     repeats = Repeats(records, common)
-    holders = records.select(["content_key", "syllable_count"]).take(repeats.entries.records[repeats.is_block])
+    holders = records.select(["content_key", "old_split", "syllable_count"]).take(
+        repeats.entries.records[repeats.is_block]
+    )
     places = holders.append_column("key", pa.array(repeats.site_keys[repeats.is_block]))
     return by_bucket(places, places["key"], sizes)
 
@@ -105,7 +107,14 @@ def _blocks(checkpoint: Checkpoint, common: Sequence[pa.Table], sizes: list[int]
 @_timed
 def _choose_keepers(places: pa.Table, min_documents: int) -> pa.Table:
     """The shortest document keeps it, so a story that is there alone stays there, and all of a block stays in one."""
-    places = places.sort_by([(name, "ascending") for name in ("key", "syllable_count", "content_key")])
+    # A document of an old corpus comes before any new one.
+    order = [
+        ("key", "ascending"),
+        ("old_split", "descending"),
+        ("syllable_count", "ascending"),
+        ("content_key", "ascending"),
+    ]
+    places = places.sort_by(order)
     grouped = places.group_by("key", use_threads=False).aggregate(
         [("content_key", "first"), ("content_key", "count_distinct")]
     )
@@ -146,7 +155,12 @@ def _with_boilerplate(
     added = defaultdict(list)
     for entry in np.flatnonzero(remainders.is_removed).tolist():
         keeper = remainders.keepers[entry].as_py()
-        detail = f"in {repeats.counts[entry]} documents of its site"
-        removal = repeats.entries.removal(entry, BOILERPLATE, detail, None if keeper is None else doc_id(keeper))
+        removal = {
+            "start": int(repeats.entries.starts[entry]),
+            "end": int(repeats.entries.ends[entry]),
+            "reason": BOILERPLATE,
+            "detail": f"in {repeats.counts[entry]} documents of its site",
+            "duplicate_of": None if keeper is None else doc_id(keeper),
+        }
         added[int(rows[repeats.entries.records[entry]])].append(removal)
     return apply_verdicts(with_removals(records, added), checkpoint.batch, all_verdicts(verdicts))

@@ -15,17 +15,18 @@ from tsheg.models.articles.scorer import shipped_model
 from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.models.furniture.scorer import furniture_models
 from tsheg.settings import ExclusionSettings, FilterSettings, HtmlSettings
-from tsheg.text.contacts import mask_contacts, mask_emails, mask_field
+from tsheg.text.contacts import mask_contacts, mask_emails, mask_escaped, mask_field
 from tsheg.text.language import Language
 from tsheg.text.languages import get_language
 from tsheg.text.mojibake import repair_mojibake
-from tsheg.text.overlap import EXCLUDED, Benchmark
+from tsheg.text.overlap import Benchmark
+from tsheg.text.reasons import EXCLUDED
 from tsheg.text.tokens import Tokens
 from tsheg.text.wrapping import join_wrapped
 from tsheg.transforms.entries import with_removals
 from tsheg.transforms.exclusions import load_benchmark
 from tsheg.transforms.keys import OWN_VALUES, keys_of
-from tsheg.transforms.records import as_records
+from tsheg.transforms.records import as_records, has_record_columns
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import KEYS, OLD_DOCUMENT, RECORDS, as_table, own_columns, with_column
 from tsheg.transforms.trim import trim
@@ -94,7 +95,7 @@ def _clean(
             _mask(row, language)
     own = records.select(list(own_columns(records)))
     # A source's kept fields are crawled text. The columns of a user's own table are the user's business.
-    if settings.mask_contacts and "lines_are_sentences" in table.column_names:
+    if settings.mask_contacts and has_record_columns(table):
         own = _masked_fields(own, language)
     if own.num_columns and records["position"].null_count:
         for row, values in zip(rows, own.to_pylist(), strict=True):
@@ -163,6 +164,8 @@ def _normalise(row: dict, language: Language) -> None:
 
 
 def _mask(row: dict, language: Language) -> None:
+    if row["reason"]:
+        row["text"] = row["text"] and mask_escaped(row["text"], language.code)
     for name in ("text", "title", "date"):
         row[name] = row[name] and mask_contacts(row[name], language.code)
     for name in ("source", "source_id", "url", "detail"):

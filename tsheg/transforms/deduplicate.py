@@ -11,22 +11,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from apache_beam.pvalue import AsList, TaggedOutput
 
-from tsheg.formats.corpus import doc_id
 from tsheg.models.duplicates import (
     BANDS,
     SKETCH_SIZE,
     copy_similarity,
-    own_paragraphs,
+    own_text,
     propose_pairs,
 )
 from tsheg.models.furniture.removal import DOUBTFUL
 from tsheg.settings import DuplicateSettings
 from tsheg.text.arrays import flatten
-from tsheg.text.doubles import DUPLICATE
 from tsheg.text.languages import get_language
+from tsheg.text.reasons import DUPLICATE, NEAR_DUPLICATE
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage
-from tsheg.transforms.entries import ENTRY_COLUMNS, Entries, with_removals
+from tsheg.transforms.entries import ENTRY_COLUMNS, Entries
 from tsheg.transforms.metrics import timing
+from tsheg.transforms.partial_copies import without_copied_text
 from tsheg.transforms.shuffle import (
     Gather,
     GroupTables,
@@ -40,7 +40,6 @@ from tsheg.transforms.shuffle import (
 from tsheg.transforms.tables import CLEANED, check_language, conform_records
 from tsheg.transforms.verdicts import (
     FULLEST_FIRST,
-    NEAR_DUPLICATE,
     RANKING_COLUMNS,
     all_verdicts,
     apply_verdicts,
@@ -56,18 +55,16 @@ _MATCHES = pa.schema(
     {"batch": pa.int64(), "row": pa.int64()}
     | {name: CLEANED.field(name).type for name in ("content_key", *_FULLNESS)}
     | {"original_content_key": pa.uint64(), "similarity": pa.float32()}
-    # If the copy has paragraphs of its own: their length, and the numbers of its other entries.
-    | {"own_length": pa.int64(), "copied": pa.list_(pa.int32())}
+    # How many of the copy's words are its own; and if any are, a bit for each word.
+    | {"own_length": pa.int64(), "own_words": pa.binary()}
 )
 _MATCHES_A_SLICE = 200_000
-# What a copy loses.
-_NOTHING, _SHARED_PARAGRAPHS, _EVERYTHING = range(3)
 _timed = timing("Deduplicate")
 
 
 @dataclass(eq=False, repr=False)
 class Deduplicate(CorpusStage):
-    """Of each text and its copies anywhere in the corpus, keep the fullest. The others keep only their own paragraphs.
+    """Of each text and its copies anywhere in the corpus, keep the fullest. The others keep only what is their own.
 
     Args:
         language: The language's code, as given to `CleanDocuments`.
@@ -109,7 +106,7 @@ class Deduplicate(CorpusStage):
             | "Verify" >> verify
         )
         near = matches | "Choose" >> Gather(_deciding_matches) | "Slices" >> beam.FlatMap(_in_slices)
-        return batches | "Apply" >> beam.Map(_with_reasons, AsList(near))
+        return batches | "Apply" >> beam.Map(_with_reasons, AsList(near), self.language)
 
 
 def _checked(table: pa.Table, language: str) -> pa.Table:
@@ -205,10 +202,10 @@ def _matches(
         if similarity is not None:
             its = entries.of_record(pair["row"])
             lengths, is_prose = entries.lengths[its], entries.is_left[its] & ~(entries.scores[its] >= DOUBTFUL)
-            is_own = own_paragraphs(copy, original, lengths, is_prose)
-            copied = np.flatnonzero(~is_own & entries.is_left[its]) if is_own.any() else None
-            if copied is None or len(copied):
-                matches.append(pair | {"similarity": similarity, "own_length": lengths[is_own].sum(), "copied": copied})
+            is_own = own_text(copy, original, lengths, is_prose)
+            own_words = np.packbits(is_own).tobytes() if is_own.any() else None
+            if not is_own.all():
+                matches.append(pair | {"similarity": similarity, "own_length": is_own.sum(), "own_words": own_words})
     return pa.Table.from_pylist(matches, _MATCHES)
 
 
@@ -222,12 +219,15 @@ def _deciding_matches(tables: Iterable[pa.Table]) -> pa.Table:
     keys = np.concatenate([matches["content_key"].to_numpy(), matches["original_content_key"].to_numpy()])
     distinct_keys, numbers = np.unique(keys, return_inverse=True)
     copies, originals = np.split(numbers, 2)
-    losses = np.where(matches["own_length"].to_numpy() > 0, _SHARED_PARAGRAPHS, _EVERYTHING)
-    lost, decides = np.full(len(distinct_keys), _NOTHING), np.zeros(len(matches), bool)
-    for match, (copy, original, loss) in enumerate(zip(copies, originals, losses, strict=True)):
-        # An original that kept only its own paragraphs still stands for a plain copy of itself.
-        if lost[copy] == _NOTHING and lost[original] < loss:
-            lost[copy], decides[match] = loss, True
+    keeps_own_text = matches["own_length"].to_numpy() > 0
+    has_yielded, is_rejected = np.zeros((2, len(distinct_keys)), bool)
+    decides = np.zeros(len(matches), bool)
+    for match, (copy, original, is_partial) in enumerate(zip(copies, originals, keeps_own_text, strict=True)):
+        # An original that kept only its own text still stands for a plain copy of itself, but for no other.
+        can_stand_for_it = not (has_yielded[original] if is_partial else is_rejected[original])
+        if can_stand_for_it and not has_yielded[copy]:
+            has_yielded[copy] = decides[match] = True
+            is_rejected[copy] = not is_partial
     return matches.drop_columns(_FULLNESS).filter(decides)
 
 
@@ -238,7 +238,7 @@ def _in_slices(matches: pa.Table) -> Iterator[pa.Table]:
 
 
 @_timed
-def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: list[pa.Table]) -> pa.Table:
+def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: list[pa.Table], language: str) -> pa.Table:
     checkpoint, exact = batch
     records = apply_verdicts(checkpoint.read(), checkpoint.batch, exact)
     # The batch needs the matches of its own records, and of the originals that its copies name.
@@ -258,14 +258,4 @@ def _with_reasons(batch: tuple[Checkpoint, pa.Table], near: list[pa.Table]) -> p
     whole = matches.filter(is_whole)
     partial_here = matches.filter(pc.and_(pc.invert(is_whole), pc.equal(matches["batch"], checkpoint.batch)))
     verdicts = verdicts_on(whole, NEAR_DUPLICATE, whole["detail"].to_pylist(), whole["original_content_key"])
-    return apply_verdicts(_without_copied_paragraphs(records, partial_here), checkpoint.batch, verdicts)
-
-
-def _without_copied_paragraphs(records: pa.Table, matches: pa.Table) -> pa.Table:
-    entries, added = Entries(records), {}
-    for match in matches.to_pylist():
-        first, original = entries.firsts[match["row"]], doc_id(match["original_content_key"])
-        added[match["row"]] = [
-            entries.removal(first + number, NEAR_DUPLICATE, match["detail"], original) for number in match["copied"]
-        ]
-    return with_removals(records, added)
+    return apply_verdicts(without_copied_text(records, partial_here, language), checkpoint.batch, verdicts)

@@ -40,9 +40,13 @@ class Entries:
         total = running_total(values)
         return total[:-1] - total[self.firsts[self.records]]
 
-    def removal(self, entry: int, reason: str, detail: str, duplicate_of: str | None = None) -> dict:
-        span = {"start": int(self.starts[entry]), "end": int(self.ends[entry])}
-        return span | {"reason": reason, "detail": detail, "duplicate_of": duplicate_of}
+    def has_neighbour(self, is_one: np.ndarray) -> np.ndarray:
+        """For each entry, whether the one before or after it in its record is such a one."""
+        is_pair = self.records[:-1] == self.records[1:]
+        found = np.zeros(len(is_one), bool)
+        found[1:] = is_one[:-1] & is_pair
+        found[:-1] |= is_one[1:] & is_pair
+        return found
 
 
 def _places(records: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Reading the files of `--exclude`. Every field of every record counts, as a test set may have no one text field."""
 
+import ast
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +13,13 @@ from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.listing import InputFile, list_inputs
 from tsheg.formats.opening import plain_suffix
 from tsheg.formats.readers import read_records
+from tsheg.formats.readers.checks import UNREAD
 from tsheg.formats.readers.fields import AMBIGUOUS, NO_TEXT_FIELD
 from tsheg.formats.readers.record import Record
-from tsheg.formats.urls import redact
+from tsheg.formats.urls import redact, redact_secrets
 from tsheg.models.articles.extract import extract_article
 from tsheg.settings import ExclusionSettings, InputSettings
+from tsheg.text.contacts import mask_contacts
 from tsheg.text.language import Language
 from tsheg.text.mojibake import repair_mojibake
 from tsheg.text.overlap import Benchmark
@@ -28,14 +31,17 @@ def load_benchmark(settings: ExclusionSettings, language: Language) -> Benchmark
     if not settings.files:
         return None
     benchmark = _load(tuple(list_inputs(settings.files)), language, settings.min_overlap)
-    if not benchmark.runs:
+    if benchmark.is_empty:
         raise TshegError(f"{redact(settings.files[0])}: there is no {language.name} text to exclude")
     return benchmark
 
 
 @lru_cache(maxsize=1)
 def _load(files: tuple[InputFile, ...], language: Language, min_overlap: int) -> Benchmark:
-    return Benchmark.of([repair_mojibake(item) for file in files for item in _items(file)], language, min_overlap)
+    items = {language.normalise(repair_mojibake(item)) for file in files for item in _items(file)}
+    # The corpus may have an item with its contacts masked.
+    masked = {mask_contacts(redact_secrets(item), language.code) for item in items}
+    return Benchmark.of(list(items | masked), language, min_overlap)
 
 
 def _items(file: InputFile) -> Iterator[str]:
@@ -45,10 +51,16 @@ def _items(file: InputFile) -> Iterator[str]:
         return
     if other_fields := tuple(sorted({name for record in records for name in record.fields_left_out})):
         records = list(read_records(file, InputSettings(keep_fields=other_fields)))
-    has_fields = any(record.kept_fields for record in records)
     for record in records:
-        if record.reason in (HIDDEN_FILE, NOT_TEXT) or (record.reason in _WITHOUT_ONE_TEXT and has_fields):
+        # A file in which no record has a text is itself listed, after its records.
+        is_summary = record.unit == "file" and record.reason in UNREAD and len(records) > 1
+        has_other_fields = record.reason in _WITHOUT_ONE_TEXT and record.unit != "file"
+        if is_summary or has_other_fields or record.reason in (HIDDEN_FILE, NOT_TEXT):
             record.text = ""
+        elif record.reason == "invalid_record" and not isinstance(nested := _parsed(record.text), str):
+            # The field that is named like a text holds more records, as SQuAD's `paragraphs` does.
+            record.text = ""
+            yield from _strings(nested)
         elif record.reason:
             # What cannot be read would stay in the corpus unseen.
             place = f"{file.source}{record.member}" + (f", record {record.position}" if record.position else "")
@@ -64,9 +76,10 @@ def _texts_of(record: Record) -> Iterator[str]:
 
 
 def _parsed(value: str) -> Any:
-    """A kept field that is a list or an object comes as JSON."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(value) if value[:1] in "[{" else value
+    """A list or an object comes as JSON in a kept field, and as Python prints it in a rejected record."""
+    for parse in (json.loads, ast.literal_eval) if value.startswith(("[", "{")) else ():
+        with suppress(ValueError, SyntaxError, RecursionError):
+            return parse(value)
     return value
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from tsheg.models.duplicates import BANDS, short_shingles, signatures
 from tsheg.text.arrays import list_array
 from tsheg.text.tokens import Tokens, stable_hash
-from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, PARAGRAPH_KEY
+from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, OLD_DOCUMENT, PARAGRAPH_KEY
 from tsheg.transforms.trim import Trimmed
 
 OWN_VALUES = "own_values"
@@ -18,6 +18,7 @@ OWN_VALUES = "own_values"
 def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.Table:
     """A row of `KEYS` for each wanted record. `trimmed` is that of all the records."""
     paragraphs, tokens = trimmed.paragraphs, trimmed.remaining
+    entries = _paragraph_keys(trimmed, np.array([bool(record["lines_are_sentences"]) for record in records], bool))
     records = list(itertools.compress(records, is_wanted))
     as_read = itertools.compress(paragraphs.tokens.words_by_text(), is_wanted)
     syllables = list(itertools.compress(tokens.words_by_text(), is_wanted))
@@ -25,7 +26,7 @@ def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.
     columns = {
         "cleaned_as": [tokens.language.code] * len(records),
         "content_key": list(map(_content_key, records, as_read)),
-        "old_split": [(record["old_document"] or {}).get("split", "") for record in records],
+        "old_split": [(record[OLD_DOCUMENT.name] or {}).get("split", "") for record in records],
         "syllable_count": list(map(len, syllables)),
         "paragraph_count": np.bincount(paragraphs.owners, minlength=len(is_wanted))[is_wanted],
         "text_hash": [stable_hash(record["text"]) for record in records],
@@ -33,7 +34,7 @@ def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.
         "minhash_bands": list_array(bands.ravel(), np.full(len(bands), BANDS)),
         "minhash_sketch": list(map(bytes, sketches)),
         "syllable_keys": _syllable_keys(tokens).filter(is_wanted),
-        "paragraph_keys": _paragraph_keys(trimmed).filter(is_wanted),
+        "paragraph_keys": entries.filter(is_wanted),
         "removals": [list(map(vars, each)) for each in itertools.compress(paragraphs.removals, is_wanted)],
     }
     return pa.table(columns, KEYS)
@@ -41,7 +42,7 @@ def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.
 
 def _content_key(record: dict, words: np.ndarray) -> int:
     """Of the text with its furniture, so that a page has one id whatever a release or a setting takes from it."""
-    return int(old["doc_id"], 16) if (old := record["old_document"]) else stable_hash(words.tobytes())
+    return int(old["doc_id"], 16) if (old := record[OLD_DOCUMENT.name]) else stable_hash(words.tobytes())
 
 
 def _fields_hash(record: dict) -> int:
@@ -56,7 +57,7 @@ def _syllable_keys(tokens: Tokens) -> pa.ListArray:
     return list_array(pa.DictionaryArray.from_arrays(indices, distinct_hashes), tokens.sum_by_text(tokens.is_word))
 
 
-def _paragraph_keys(trimmed: Trimmed) -> pa.ListArray:
+def _paragraph_keys(trimmed: Trimmed, lines_are_sentences: np.ndarray) -> pa.ListArray:
     """An entry for each paragraph that is left, and one more for an ending that may be furniture."""
     paragraphs, doubts, tokens = trimmed.paragraphs, trimmed.doubts, trimmed.paragraphs.tokens
     # Each paragraph has a body and an ending, in that order. Most endings are empty.
@@ -72,7 +73,7 @@ def _paragraph_keys(trimmed: Trimmed) -> pa.ListArray:
     columns = {
         "key": np.array([stable_hash(each.tobytes()) for each in words], np.uint64),
         "length": np.array(list(map(len, words)), np.int64),
-        "may_be_boilerplate": has_letters & trimmed.is_open[numbers],
+        "may_be_boilerplate": has_letters & ~lines_are_sentences[paragraphs.owners[numbers]],
         "furniture_score": scores[is_filled].astype(np.float32),
         "start": paragraphs.offsets(numbers, starts).astype(np.int32),
         "end": paragraphs.offsets(numbers, ends).astype(np.int32),

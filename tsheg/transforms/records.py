@@ -104,10 +104,15 @@ def records_table(sourced: Sequence[Any], keep_fields: Sequence[str]) -> pa.Tabl
     return table
 
 
+def has_record_columns(table: pa.Table) -> bool:
+    """Whether it is meant as `RECORDS`, and is no table of the user's own."""
+    return "lines_are_sentences" in table.column_names or {"is_html", "reason"} <= set(table.column_names)
+
+
 def as_records(element: Any, stage: str) -> pa.Table:
     """A user's own table gets the checks that the readers make of every record, and the columns that it lacks."""
     table = as_table(element, stage)
-    if "lines_are_sentences" in table.column_names or {"is_html", "reason"} <= set(table.column_names):
+    if has_record_columns(table):
         table, used = conform(table, RECORDS, stage), RECORDS.names
         # Every source fills in the unit. A row without one was made by hand.
         if not table["unit"].null_count:

@@ -20,10 +20,12 @@ KEEPERS = pa.schema({"key": pa.uint64(), "content_key": pa.uint64()})
 
 # With fewer words of its own than this on one side, a paragraph is at its document's edge.
 _EDGE = 10
-_LIKELY = 0.25
+# The score from which a repeated paragraph is furniture. It takes less at an edge, and least all over a site.
+_SURE_INSIDE, _SURE_AT_EDGE = 0.5, 0.25
+_EVERYWHERE_SHARE, _EVERYWHERE_COUNT = 0.3, 30
 # A dose, a mantra or a closing formula is shorter than this. A footer may be too, but its words give it away.
 _SHORTEST_BLOCK = 60
-_SITE_WIDE_SHARE = 0.1
+_MENU_SHARE = 0.1
 _FEWEST_MENU_LINES, _LONGEST_MENU_LINE = 3, 4
 
 
@@ -74,26 +76,36 @@ class Repeats:
             return np.add(*sums)
 
         is_at_edge = is_header | is_footer
-        self.is_furniture: np.ndarray = is_common & (entries.scores >= np.where(is_at_edge, DOUBTFUL, _LIKELY))
+        shares = self.counts / np.maximum(site_sizes, 1)[entries.records]
+        is_everywhere = (shares >= _EVERYWHERE_SHARE) & (self.counts >= _EVERYWHERE_COUNT)
+        least_score = np.where(is_at_edge, np.where(is_everywhere, DOUBTFUL, _SURE_AT_EDGE), _SURE_INSIDE)
+        is_suspect = is_common & (entries.scores >= least_score)
+        # The last sentence of a reprinted story may look like furniture, but the story before it does not.
+        is_prose = is_common & ~is_suspect & (entries.lengths >= _EDGE)
+        may_be_authors = is_suspect & entries.has_neighbour(is_prose)
+        self.is_furniture: np.ndarray = is_suspect & ~may_be_authors
         """It leaves every document."""
         # A few entries of one kind may open with the same short lines, but a menu stands all over its site.
         is_label = entries.lengths <= _LONGEST_MENU_LINE
-        is_site_wide = self.counts >= _SITE_WIDE_SHARE * site_sizes[entries.records]
-        is_menu = is_label & is_site_wide & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
-        # Without a model, a short footer cannot be told from prose either.
-        is_long = (over_its_block(entries.lengths) >= _SHORTEST_BLOCK) | np.isnan(entries.scores)
-        self.is_block: np.ndarray = is_at_edge & (is_long | is_menu) & ~self.is_furniture
+        is_menu = is_label & (shares >= _MENU_SHARE) & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
+        is_long = over_its_block(entries.lengths) >= _SHORTEST_BLOCK
+        # Without a model, only its place tells a short footer from prose, or a "Print" under the headline.
+        is_button = is_label & is_everywhere & (np.minimum(own_before, own_after) < _SHORTEST_BLOCK)
+        is_unscored = np.isnan(entries.scores) & (is_at_edge | is_button)
+        self.is_block: np.ndarray = (
+            (is_at_edge & (is_long | is_menu)) | may_be_authors | is_unscored
+        ) & ~self.is_furniture
         """It may be an author's, so it leaves all documents but one."""
 
     def remainders(self, keepers: Sequence[pa.Table]) -> "Remainders":
         entries = self.entries
         chosen = pc.if_else(self.is_block, _look_up(self.site_keys, keepers, KEEPERS), None)
         is_kept_here = pc.equal(chosen, self.records["content_key"].take(entries.records))
-        is_removed = self.is_furniture | pc.invert(is_kept_here).fill_null(False).to_numpy()
-        # A document of an old corpus stays, even if it is all furniture.
+        # A document of an old corpus loses only furniture, and stays even if it is all furniture.
         is_old = pc.not_equal(self.records["old_split"], "").to_numpy()
-        has_text = entries.sum_by_record(entries.is_left & ~is_removed) > 0
-        is_removed &= (has_text | ~is_old)[entries.records]
+        is_copy = pc.invert(is_kept_here).fill_null(False).to_numpy() & ~is_old[entries.records]
+        has_text = entries.sum_by_record(entries.is_left & ~self.is_furniture) > 0
+        is_removed = is_copy | (self.is_furniture & (has_text | ~is_old)[entries.records])
         is_keeper = entries.sum_by_record(is_kept_here.fill_null(False).to_numpy()) > 0
         return Remainders(entries, is_removed, chosen, must_stay=is_old | is_keeper)
 

@@ -8,15 +8,18 @@ from tsheg.models.furniture.removal import Doubts, remove_furniture
 from tsheg.models.furniture.scorer import shipped_scorer
 from tsheg.settings import FilterSettings
 from tsheg.text.doubles import remove_doubles
-from tsheg.text.filters import WRONG_SCRIPT, Rejection, first_rejection, measure
+from tsheg.text.filters import Rejection, first_rejection, measure
 from tsheg.text.foreign import remove_other_languages, remove_other_scripts
 from tsheg.text.language import Language
-from tsheg.text.overlap import EXCLUDED, OVERLAPS, Benchmark
+from tsheg.text.overlap import Benchmark
 from tsheg.text.paragraphs import Paragraphs, Removal
+from tsheg.text.reasons import EXCLUDED, WRONG_SCRIPT
 from tsheg.text.tokens import Tokens
+from tsheg.transforms.tables import OLD_DOCUMENT
 
 # The lines of a menu are shorter than this, and those of verse are not.
 _SHORTEST_LINE = 6
+_OVERLAPS = "it overlaps an excluded text"
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,6 @@ class Trimmed:
     paragraphs: Paragraphs
     remaining: Tokens
     doubts: Doubts
-    is_open: np.ndarray
-    """For each paragraph, whether cleaning may touch it."""
     rejections: list[Rejection | None]
     """For each record."""
 
@@ -34,7 +35,7 @@ def trim(records: list[dict], language: Language, settings: FilterSettings, benc
     """One scan of the texts serves this, the filters and the keys."""
     texts = [record["text"] for record in records]
     paragraphs = Paragraphs(texts, Tokens.of(texts, language))
-    is_old = np.array([bool(record["old_document"]) for record in records], bool)
+    is_old = np.array([bool(record[OLD_DOCUMENT.name]) for record in records], bool)
     is_open = np.array(list(map(_may_be_trimmed, records)), bool)[paragraphs.owners]
 
     remove_other_scripts(paragraphs, is_open, settings)
@@ -50,15 +51,15 @@ def trim(records: list[dict], language: Language, settings: FilterSettings, benc
     if benchmark:
         overlaps = paragraphs.count(benchmark.overlapping(paragraphs.tokens))
         for number in np.flatnonzero(overlaps).tolist():
-            paragraphs.remove(number, EXCLUDED, OVERLAPS)
+            paragraphs.remove(number, EXCLUDED, _OVERLAPS)
 
     remaining = paragraphs.remaining_tokens()
-    return Trimmed(paragraphs, remaining, doubts, is_open, _rejections(paragraphs, remaining, is_old, settings))
+    return Trimmed(paragraphs, remaining, doubts, _rejections(paragraphs, remaining, is_old, settings))
 
 
 def _may_be_trimmed(record: dict) -> bool:
     """tsheg's own output is clean already."""
-    return not (record["lines_are_sentences"] or (record["old_document"] or {}).get("is_without_furniture"))
+    return not (record["lines_are_sentences"] or (record[OLD_DOCUMENT.name] or {}).get("is_without_furniture"))
 
 
 def _rejections(
@@ -71,12 +72,14 @@ def _rejections(
     for number, document in enumerate(measure(paragraphs.remaining_texts(), remaining, settings)):
         removals = paragraphs.removals[number]
         is_emptied = len(document.words) < (1 if is_old[number] else settings.min_length)
-        is_menu = longest_lines[number] < _SHORTEST_LINE and _characters(removals, WRONG_SCRIPT) > len(document.text)
+        is_foreign_page = longest_lines[number] < _SHORTEST_LINE and _characters(removals, WRONG_SCRIPT) > len(
+            document.text
+        )
         if is_emptied and _characters(removals, EXCLUDED):
-            rejections.append((EXCLUDED, OVERLAPS))
+            rejections.append((EXCLUDED, _OVERLAPS))
         elif is_old[number]:
             rejections.append(None)
-        elif removals and (is_emptied or is_menu):
+        elif removals and (is_emptied or is_foreign_page):
             # The text as it was read shows the cause, such as its encoding.
             as_read = as_read or list(measure(paragraphs.texts, paragraphs.tokens, settings))
             rejections.append(first_rejection(as_read[number], settings) or _emptied_by(removals))

@@ -7,11 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tsheg.formats.corpus import doc_id
-from tsheg.text.doubles import DUPLICATE
+from tsheg.text.reasons import DUPLICATE
 from tsheg.transforms.checkpoints import Checkpoint
 from tsheg.transforms.tables import KEYS, RECORDS, with_column
 
-NEAR_DUPLICATE = "near_duplicate"
 _EXPLANATION = ("reason", "detail", "duplicate_of")
 VERDICTS = pa.schema(
     [("batch", pa.int64()), ("row", pa.int64()), ("doc_id", pa.string()), *map(RECORDS.field, _EXPLANATION)]

@@ -1,6 +1,7 @@
 """Whether a page can hold a language at all. Most pages of a general crawl need never be parsed."""
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tsheg.formats.urls import redact_secrets
 from tsheg.text.language import Language
 
 _LONGEST_REFERENCE, _MANY_REFERENCES = 16, 10_000
+_CODE_PAGES = ("cp1252", "gbk", "cp1251", "cp1250", "mac_roman", "cp437")
 _CANONICAL_LINK = re.compile(r"<link\s[^<>]{0,2000}canonical[^<>]{0,2000}>")
 # The scripts that are looked for have three digits in hexadecimal, and four in decimal.
 _REFERENCE = re.compile(r"&#(?:[xX]0*+([\da-fA-F]{3})(?![\da-fA-F])|0*+(\d{4})(?!\d))", re.ASCII)
@@ -57,8 +59,14 @@ def _has_references(page: str, units: np.ndarray, block: range) -> bool:
 
 
 def _has_garbled(page: str, block: range) -> bool:
-    """UTF-8 that was read in another encoding. Such a page must get the reason that says what to mend."""
-    common_letter = chr(block.start + 0x40).encode()
-    garbled_starts = (common_letter[:2].decode(codec) for codec in ("cp1252", "gbk"))
+    """UTF-8 that was read in another encoding. Such a page is repaired, or gets the reason that says what to mend."""
     # One character is found many times faster than two.
-    return any(garbled[-1] in page and garbled in page for garbled in garbled_starts)
+    return any(garbled[-1] in page and garbled in page for garbled in _garbled_starts(block))
+
+
+@cache
+def _garbled_starts(block: range) -> set[str]:
+    common_letter = chr(block.start + 0x40).encode()
+    # The first two bytes of a letter, as each of these code pages shows them, and as the first does a second time.
+    once = [common_letter[:2].decode(codec) for codec in _CODE_PAGES]
+    return {*once, once[0].encode().decode(_CODE_PAGES[0])}

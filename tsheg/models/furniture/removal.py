@@ -1,5 +1,6 @@
 """Removing the furniture that a document shows by itself. What takes a whole site to tell is left to a later stage."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,15 @@ from tsheg.models.furniture.candidates import Candidates
 from tsheg.models.furniture.scorer import Scorer
 from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
+from tsheg.text.reasons import BOILERPLATE
 
-BOILERPLATE = "boilerplate"
 DOUBTFUL = 0.05
-"""From this score on, a paragraph or an ending is furniture if a site repeats it at the edge of its documents."""
+"""From this score on, a paragraph or an ending may prove to be furniture if its site repeats it."""
 # A source may follow a reporter, and a date follow both.
 _MOST_ENDINGS = 3
 _CONTEXT = 40
 _LONGEST_NOTICE = 30
+_COPYRIGHT = re.compile(r"^(?:copyright ?)?©|^copyright (?:\(c\) )?\d{4}|all rights reserved\.?$", re.IGNORECASE)
 _NO_LETTER = "it has no letter of the language's script"
 
 
@@ -59,8 +61,8 @@ def _judge(paragraphs: Paragraphs, is_open: np.ndarray, scorer: Scorer, doubts: 
     doubts.scores[candidates.paragraphs[is_whole]] = scores[is_whole]
     doubts.ending_starts[is_open] = paragraphs.ends[is_open]
 
-    # A paragraph's verdict is that of its best candidate. If it is furniture as a whole, that comes first.
-    rank = np.where(is_whole, np.where(scores >= scorer.threshold, 2, -1), scores)
+    # A paragraph that is furniture as a whole goes whole, so it outranks any score. Otherwise its best ending counts.
+    rank = np.where(is_whole, np.where(scores >= scorer.threshold, np.inf, -np.inf), scores)
     best_first = np.lexsort((candidates.starts, -rank, candidates.paragraphs))
     numbers, firsts = np.unique(candidates.paragraphs[best_first], return_index=True)
     best = best_first[firsts]
@@ -105,6 +107,7 @@ def _remove_letterless_endings(paragraphs: Paragraphs, is_open: np.ndarray) -> N
 
 
 def _remove_copyright_lines(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
-    has_sign = paragraphs.count(paragraphs.tokens.by_key("©".__eq__, bool)) > 0
+    has_sign = paragraphs.count(paragraphs.tokens.by_key(("©", "copyright", "reserved").__contains__, bool)) > 0
     for number in np.flatnonzero(is_open & has_sign & (paragraphs.lengths <= _LONGEST_NOTICE)).tolist():
-        paragraphs.remove(number, BOILERPLATE, "a copyright notice")
+        if _COPYRIGHT.search(paragraphs.text(number).strip()):
+            paragraphs.remove(number, BOILERPLATE, "a copyright notice")
