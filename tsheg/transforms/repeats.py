@@ -21,8 +21,8 @@ KEEPERS = pa.schema({"key": pa.uint64(), "content_key": pa.uint64()})
 # With fewer words of its own than this on one side, a paragraph is at its document's edge.
 _EDGE = 10
 # The score from which a repeated paragraph is furniture. It takes less at an edge, and least all over a site.
-_SURE_INSIDE, _SURE_AT_EDGE = 0.5, 0.25
-_EVERYWHERE_SHARE, _EVERYWHERE_COUNT = 0.3, 30
+_SURE_INSIDE, _SURE_AT_EDGE, _SURE_EVERYWHERE = 0.5, 0.25, 0.1
+_EVERYWHERE_SHARE, _EVERYWHERE_COUNT = 0.5, 30
 # A dose, a mantra or a closing formula is shorter than this. A footer may be too, but its words give it away.
 _SHORTEST_BLOCK = 60
 _MENU_SHARE = 0.1
@@ -78,7 +78,7 @@ class Repeats:
         is_at_edge = is_header | is_footer
         shares = self.counts / np.maximum(site_sizes, 1)[entries.records]
         is_everywhere = (shares >= _EVERYWHERE_SHARE) & (self.counts >= _EVERYWHERE_COUNT)
-        least_score = np.where(is_at_edge, np.where(is_everywhere, DOUBTFUL, _SURE_AT_EDGE), _SURE_INSIDE)
+        least_score = np.where(is_at_edge, np.where(is_everywhere, _SURE_EVERYWHERE, _SURE_AT_EDGE), _SURE_INSIDE)
         is_suspect = is_common & (entries.scores >= least_score)
         # The last sentence of a reprinted story may look like furniture, but the story before it does not.
         is_prose = is_common & ~is_suspect & (entries.lengths >= _EDGE)
