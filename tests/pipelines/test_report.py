@@ -1,11 +1,14 @@
 import re
 from collections import Counter
 
+import apache_beam as beam
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import NO_MWES, build, rows, story, write_jsonl
+from support import NO_MWES, build, rows, run_stages, story, write_jsonl
 
 from tsheg.formats.sources import group_files
+from tsheg.pipelines.census import CountSentences, sentence_keys
 
 THANKS = "ཁྱེད་རྣམ་པ་ཚང་མར་བཀའ་དྲིན་ཆེ་ཞུ་རྒྱུ་ཡིན།"
 
@@ -50,3 +53,14 @@ def test_the_report_counts_and_quotes_the_corpus_whatever_its_batches(tmp_path, 
 )
 def test_files_are_grouped_by_folder(files, groups):
     assert group_files(Counter(files), most=3) == groups
+
+
+def test_sentences_are_counted_over_hundreds_of_files(tmp_path):
+    keys = [sentence_keys(pa.table({"text": [THANKS]}), "train", f"{number}.parquet") for number in range(300)]
+
+    def make(pipeline):
+        reading_notes = pipeline | "Notes" >> beam.Create([{"inputs": []}])
+        return pipeline | beam.Create(keys) | CountSentences(reading_notes)
+
+    (notes,) = run_stages(tmp_path, make)
+    assert [key[0] for key, _ in notes["samples"]["repeated"]] == [-300]

@@ -33,7 +33,7 @@ def sentence_keys(sentences: pa.Table, split: str, path: str) -> pa.Table:
     columns = {
         "hash": hashes,
         "in_validation": np.full(len(hashes), split == "validation"),
-        "file": pa.DictionaryArray.from_arrays(np.zeros(len(hashes), np.int8), [path]),
+        "file": pa.DictionaryArray.from_arrays(np.zeros(len(hashes), np.int32), [path]),
         "row": np.arange(len(hashes), dtype=np.int32),
     }
     return pa.table(columns)

@@ -58,44 +58,55 @@ class Repeats:
         self.records, self.entries = records, Entries(records)
         entries, sites = self.entries, _site_hashes(records)
         self.site_keys = combine_hashes(sites[entries.records], entries.keys)
-        counts, site_sizes = (
-            _look_up(keys, common, COUNTS).fill_null(0).to_numpy() for keys in (self.site_keys, sites)
-        )
+        counts = _look_up(self.site_keys, common, COUNTS).fill_null(0).to_numpy()
         self.counts: np.ndarray = counts * (entries.may_be_boilerplate & entries.is_left)
-        is_common = self.counts > 0
+        self._is_common = self.counts > 0
+        site_sizes = _look_up(sites, common, COUNTS).fill_null(1).to_numpy()
+        self._shares = self.counts / site_sizes[entries.records]
+        self._is_everywhere = (self._shares >= _EVERYWHERE_SHARE) & (self.counts >= _EVERYWHERE_COUNT)
 
-        own_lengths = entries.lengths * (entries.is_left & ~is_common & ~(entries.scores >= DOUBTFUL))
+        own_lengths = entries.lengths * (entries.is_left & ~self._is_common & ~(entries.scores >= DOUBTFUL))
         own_before = entries.sum_before(own_lengths)
         own_after = entries.sum_by_record(own_lengths)[entries.records] - own_before
-        is_header = is_common & (own_before < _EDGE)
-        is_footer = is_common & (own_after < _EDGE) & ~is_header
+        self._depths = np.minimum(own_before, own_after)
+        """How many words of the record's own lie between it and the nearer end."""
+        self._is_at_edge = self._is_common & (self._depths < _EDGE)
+        self._is_header = self._is_at_edge & (own_before < _EDGE)
 
-        def over_its_block(values: np.ndarray) -> np.ndarray:
-            """The sum over the header or the footer that each entry is in."""
-            sums = (entries.sum_by_record(values * is_in)[entries.records] * is_in for is_in in (is_header, is_footer))
-            return np.add(*sums)
-
-        is_at_edge = is_header | is_footer
-        shares = self.counts / np.maximum(site_sizes, 1)[entries.records]
-        is_everywhere = (shares >= _EVERYWHERE_SHARE) & (self.counts >= _EVERYWHERE_COUNT)
-        least_score = np.where(is_at_edge, np.where(is_everywhere, _SURE_EVERYWHERE, _SURE_AT_EDGE), _SURE_INSIDE)
-        is_suspect = is_common & (entries.scores >= least_score)
+        is_suspect = self._looks_like_furniture()
         # The last sentence of a reprinted story may look like furniture, but the story before it does not.
-        is_prose = is_common & ~is_suspect & (entries.lengths >= _EDGE)
-        may_be_authors = is_suspect & entries.has_neighbour(is_prose)
-        self.is_furniture: np.ndarray = is_suspect & ~may_be_authors
+        is_beside_prose = entries.has_neighbour(self._is_common & ~is_suspect & (entries.lengths >= _EDGE))
+        self.is_furniture: np.ndarray = is_suspect & ~is_beside_prose
         """It leaves every document."""
-        # A few entries of one kind may open with the same short lines, but a menu stands all over its site.
-        is_label = entries.lengths <= _LONGEST_MENU_LINE
-        is_menu = is_label & (shares >= _MENU_SHARE) & (over_its_block(is_label) >= _FEWEST_MENU_LINES)
-        is_long = over_its_block(entries.lengths) >= _SHORTEST_BLOCK
-        # Without a model, only its place tells a short footer from prose, or a "Print" under the headline.
-        is_button = is_label & is_everywhere & (np.minimum(own_before, own_after) < _SHORTEST_BLOCK)
-        is_unscored = np.isnan(entries.scores) & (is_at_edge | is_button)
-        self.is_block: np.ndarray = (
-            (is_at_edge & (is_long | is_menu)) | may_be_authors | is_unscored
-        ) & ~self.is_furniture
+        is_repeated_by_site = is_suspect | self._is_in_long_block() | self._is_in_menu() | self._stands_like_furniture()
+        self.is_block: np.ndarray = is_repeated_by_site & ~self.is_furniture
         """It may be an author's, so it leaves all documents but one."""
+
+    def _looks_like_furniture(self) -> np.ndarray:
+        least_at_edge = np.where(self._is_everywhere, _SURE_EVERYWHERE, _SURE_AT_EDGE)
+        return self._is_common & (self.entries.scores >= np.where(self._is_at_edge, least_at_edge, _SURE_INSIDE))
+
+    def _is_in_long_block(self) -> np.ndarray:
+        return self._over_its_block(self.entries.lengths) >= _SHORTEST_BLOCK
+
+    def _is_in_menu(self) -> np.ndarray:
+        """A few entries of one kind may open with the same short lines, but a menu stands all over its site."""
+        is_label = self.entries.lengths <= _LONGEST_MENU_LINE
+        return is_label & (self._shares >= _MENU_SHARE) & (self._over_its_block(is_label) >= _FEWEST_MENU_LINES)
+
+    def _stands_like_furniture(self) -> np.ndarray:
+        """Without a model, only its place tells a short footer from prose, or a "Print" under the headline."""
+        is_label = self.entries.lengths <= _LONGEST_MENU_LINE
+        is_button = is_label & self._is_everywhere & (self._depths < _SHORTEST_BLOCK)
+        return np.isnan(self.entries.scores) & (self._is_at_edge | is_button)
+
+    def _over_its_block(self, values: np.ndarray) -> np.ndarray:
+        """The sum over the header or the footer that each entry is in; 0 for an entry in neither."""
+        entries, is_footer = self.entries, self._is_at_edge & ~self._is_header
+        sums = (
+            entries.sum_by_record(values * is_in)[entries.records] * is_in for is_in in (self._is_header, is_footer)
+        )
+        return np.add(*sums)
 
     def remainders(self, keepers: Sequence[pa.Table]) -> "Remainders":
         entries = self.entries

@@ -72,9 +72,8 @@ def _rejections(
     for number, document in enumerate(measure(paragraphs.remaining_texts(), remaining, settings)):
         removals = paragraphs.removals[number]
         is_emptied = len(document.words) < (1 if is_old[number] else settings.min_length)
-        is_foreign_page = longest_lines[number] < _SHORTEST_LINE and _characters(removals, WRONG_SCRIPT) > len(
-            document.text
-        )
+        is_mostly_foreign = _characters(removals, WRONG_SCRIPT) > len(document.text)
+        is_foreign_page = is_mostly_foreign and longest_lines[number] < _SHORTEST_LINE
         if is_emptied and _characters(removals, EXCLUDED):
             rejections.append((EXCLUDED, _OVERLAPS))
         elif is_old[number]:
