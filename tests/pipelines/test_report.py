@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import NO_MWES, build, rows, run_stages, story, write_jsonl
 
-from tsheg.formats.sources import group_files
+from tsheg.formats.sources import group_sources
 from tsheg.pipelines.census import CountSentences, sentence_keys
 
 THANKS = "ཁྱེད་རྣམ་པ་ཚང་མར་བཀའ་དྲིན་ཆེ་ཞུ་རྒྱུ་ཡིན།"
@@ -52,7 +52,7 @@ def test_the_report_counts_and_quotes_the_corpus_whatever_its_batches(tmp_path, 
     ],
 )
 def test_files_are_grouped_by_folder(files, groups):
-    assert group_files(Counter(files), most=3) == groups
+    assert group_sources(Counter(files), most=3) == groups
 
 
 def test_sentences_are_counted_over_hundreds_of_files(tmp_path):

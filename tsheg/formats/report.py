@@ -9,7 +9,7 @@ import regex
 
 from tsheg.formats.corpus import UNSPLIT
 from tsheg.formats.notes import LENGTH_EDGES, Summary
-from tsheg.formats.sources import group_files
+from tsheg.formats.sources import group_sources
 
 _MOST_SOURCES = 20
 _TEMPLATES = jinja2.Environment(
@@ -60,7 +60,7 @@ def render_report(manifest: dict[str, Any], summary: Summary) -> str:
 
 def _sources(summary: Summary) -> list[tuple[str, int]]:
     """A document counts for its site, or without a URL for its file or folder."""
-    groups = summary.tallies["sites"] + group_files(summary.tallies["sources"], _MOST_SOURCES)
+    groups = summary.tallies["sites"] + group_sources(summary.tallies["sources"], _MOST_SOURCES)
     ranked = sorted(groups.items(), key=lambda group: (-group[1], group[0]))
     shown, others = ranked[:_MOST_SOURCES], ranked[_MOST_SOURCES:]
     return [*shown, (f"{len(others):,} more", sum(count for _, count in others))] if others else shown

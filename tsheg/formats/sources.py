@@ -5,7 +5,7 @@ from collections import Counter
 _SHARD_DOCUMENTS = 2
 
 
-def group_files(documents: Counter[str], most: int) -> Counter[str]:
+def group_sources(documents: Counter[str], most: int) -> Counter[str]:
     """From each file's count of documents, that of at most `most` files or folders, as far as folders allow."""
     groups: Counter[str] = Counter()
     for source, count in documents.items():

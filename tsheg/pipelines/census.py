@@ -1,6 +1,5 @@
 """Figures for the report that take the whole corpus: repeated sentences, and those in both splits."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,8 +50,8 @@ class CountSentences(Stage):
 
 
 @timing("write")
-def _by_sentence(keys: pa.Table, sizes: list[int]) -> Iterator[KeyedTable]:
-    yield from by_bucket(keys, keys["hash"], sizes)
+def _by_sentence(keys: pa.Table, sizes: list[int]) -> list[KeyedTable]:
+    return by_bucket(keys, keys["hash"], sizes)
 
 
 @timing("write")

@@ -28,6 +28,17 @@ def flatten(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     return lists.flatten().to_numpy(), lists.value_lengths().to_numpy()
 
 
+def sums_before_and_after(values: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each value, the sum of the earlier ones with its owner, and of the later ones. `owners` ascend."""
+    total = running_total(values)
+    first, after_last = np.searchsorted(owners, owners), np.searchsorted(owners, owners, side="right")
+    return total[:-1] - total[first], total[after_last] - total[1:]
+
+
+def places_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Where each value is in `known`, which is sorted and not empty. One that is not there gets a neighbour's place."""
+    return np.minimum(np.searchsorted(known, values), len(known) - 1)
+
+
 def is_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`known` is sorted, and not empty."""
-    return known[np.minimum(np.searchsorted(known, values), len(known) - 1)] == values
+    return known[places_in_sorted(values, known)] == values

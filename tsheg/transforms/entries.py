@@ -35,11 +35,6 @@ class Entries:
     def sum_by_record(self, values: np.ndarray) -> np.ndarray:
         return np.diff(running_total(values)[self.firsts])
 
-    def sum_before(self, values: np.ndarray) -> np.ndarray:
-        """For each entry, the sum over the earlier entries of its record."""
-        total = running_total(values)
-        return total[:-1] - total[self.firsts[self.records]]
-
     def has_neighbour(self, is_one: np.ndarray) -> np.ndarray:
         """For each entry, whether the one before or after it in its record is such a one."""
         is_pair = self.records[:-1] == self.records[1:]

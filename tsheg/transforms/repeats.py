@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from tsheg.formats.urls import site_of
 from tsheg.models.furniture.removal import DOUBTFUL
+from tsheg.text.arrays import sums_before_and_after
 from tsheg.text.tokens import combine_hashes, stable_hash
 from tsheg.transforms.entries import ENTRY_COLUMNS, Entries
 
@@ -66,8 +67,7 @@ class Repeats:
         self._is_everywhere = (self._shares >= _EVERYWHERE_SHARE) & (self.counts >= _EVERYWHERE_COUNT)
 
         own_lengths = entries.lengths * (entries.is_left & ~self._is_common & ~(entries.scores >= DOUBTFUL))
-        own_before = entries.sum_before(own_lengths)
-        own_after = entries.sum_by_record(own_lengths)[entries.records] - own_before
+        own_before, own_after = sums_before_and_after(own_lengths, entries.records)
         self._depths = np.minimum(own_before, own_after)
         """How many words of the record's own lie between it and the nearer end."""
         self._is_at_edge = self._is_common & (self._depths < _EDGE)

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from tsheg.text.arrays import places_in_sorted
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, stable_hash
 
@@ -42,5 +43,5 @@ def common_components(tokens: Tokens, limit: int) -> np.ndarray:
 def component_rows(tokens: Tokens, vocabulary: np.ndarray, ids: np.ndarray | None = None) -> np.ndarray:
     """For each spelling, or each of `ids`, the rows of its components in `vocabulary`; 0 for unknown ones."""
     bags = _bags(tokens, range(len(tokens.spellings)) if ids is None else ids.tolist())
-    rows = np.minimum(np.searchsorted(vocabulary, bags), len(vocabulary) - 1)
+    rows = places_in_sorted(bags, vocabulary)
     return np.where(vocabulary[rows] == bags, rows, 0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsheg.text.arrays import ranges, running_total
+from tsheg.text.arrays import ranges, sums_before_and_after
 from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
 
@@ -22,7 +22,6 @@ class Candidates:
     ends: np.ndarray
     is_ending: np.ndarray
     paragraphs_before: np.ndarray
-    paragraphs_after: np.ndarray
     words_after: np.ndarray
     """In the rest of its text."""
 
@@ -30,8 +29,8 @@ class Candidates:
     def of(cls, paragraphs: Paragraphs, is_open: np.ndarray) -> "Candidates":
         tokens, starts, ends = paragraphs.tokens, paragraphs.starts, paragraphs.ends
         is_open = is_open & paragraphs.are_left
-        before, after = _before_and_after(paragraphs.are_left, paragraphs.owners)
-        _, words_after = _before_and_after(paragraphs.lengths, paragraphs.owners)
+        before, after = sums_before_and_after(paragraphs.are_left, paragraphs.owners)
+        _, words_after = sums_before_and_after(paragraphs.lengths, paragraphs.owners)
         is_short = ends - starts <= _LONGEST_PARAGRAPH
         # A text of several clauses without a line break is a brief, whatever it ends in.
         is_brief = (before + after == 0) & (paragraphs.count(tokens.kinds == Kind.MARK) > 1)
@@ -47,11 +46,4 @@ class Candidates:
         numbers = np.concatenate([whole, holders[starts_clause]])
         firsts = np.concatenate([starts[whole], positions[starts_clause]])
         is_ending = firsts > starts[numbers]
-        return cls(numbers, firsts, ends[numbers], is_ending, before[numbers], after[numbers], words_after[numbers])
-
-
-def _before_and_after(values: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each paragraph, the sum of the values of the earlier ones in its text, and of the later ones."""
-    total = running_total(values)
-    first, after_last = np.searchsorted(owners, owners), np.searchsorted(owners, owners, side="right")
-    return total[:-1] - total[first], total[after_last] - total[1:]
+        return cls(numbers, firsts, ends[numbers], is_ending, before[numbers], words_after[numbers])

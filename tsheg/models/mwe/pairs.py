@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.models.mwe.stream import EDGE, WordStream, is_countable
+from tsheg.text.arrays import places_in_sorted
 from tsheg.text.tokens import combine_hashes
 
 # The key under which all words and all sentences are counted.
@@ -66,7 +67,7 @@ class Totals:
         return cls(*(table[name].to_numpy() for name in ("key", *COUNTS)))
 
     def _look_up(self, values: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        rows = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        rows = places_in_sorted(keys, self.keys)
         return np.where(self.keys[rows] == keys, values[rows], 0)
 
     def count(self, keys: np.ndarray) -> np.ndarray:
