@@ -294,3 +294,18 @@ def test_a_label_in_an_h1_does_not_replace_the_title_for_sharing():
 def test_the_date_in_the_address_beats_that_of_an_event():
     head = '<link rel="canonical" href="https://a.example/2021/03/04/bridge">'
     assert tsheg.extract(site(f"<div><p>2008-05-12</p>{paragraphs(A, B)}</div>", head)).date == "2021-03-04"
+
+
+SIDEBAR = f'<div class="side">{MENU * 4}</div>'
+
+
+@pytest.mark.parametrize("hiding", ['style="display:none"', "hidden", 'style="visibility: hidden"'])
+def test_a_hidden_mass_of_keywords_does_not_replace_the_article(hiding):
+    keywords = story(3, paragraphs=400).replace("\n", " ")
+    assert lines(f"<div>{paragraphs(A, B)}</div>{SIDEBAR}<div {hiding}>{keywords}</div>") == [A, B]
+
+
+def test_an_article_that_is_hidden_until_a_script_runs_is_kept():
+    article = story(4, paragraphs=12).split("\n")
+    body = f'<div style="visibility:hidden">{paragraphs(*article)}</div>{SIDEBAR}<div class="about"><p>{A}</p></div>'
+    assert lines(body)[:12] == article

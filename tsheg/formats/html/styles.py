@@ -59,6 +59,7 @@ def _hide(element: Element) -> None:
     if not _is_block(element) and len(element.text) < _LONGEST_HIDDEN_LABEL:
         element.clear()
     element.add_class("hidden")
+    element.attrs["hidden"] = ""
 
 
 def _is_block(element: Element) -> bool:
