@@ -9,7 +9,7 @@ import html
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,9 +56,9 @@ def runs(text: str, length: int) -> Iterator[tuple[str, ...]]:
     return zip(*(syllables[start:] for start in range(length)), strict=False)
 
 
-def visible_text(page: str) -> str:
-    """All that a page shows, as in a WET file."""
-    return extract_plain_text(page, list_bullets=False, alt_texts=False)
+def visible_text(page: str, skipped: Sequence[str] = ('[style*="display:none"]',)) -> str:
+    """All that a page shows. One layout hides more spam than all the others hold text."""
+    return extract_plain_text(page, list_bullets=False, alt_texts=False, skip_elements=skipped)
 
 
 def tncc(split: str) -> list[tuple[str, str]]:
@@ -161,7 +161,7 @@ def _tests(held_out: list[Article], pages: Iterable[str], chance: random.Random)
         "Word files": [row["text"] for row in news("monlam_docx")],
         "FLORES": [" ".join(map(str.strip, lines)) for row in flores for lines in row["paragraphs"]],
     }
-    crawled = {hash(run) for page in pages for run in runs(tsheg.normalise(visible_text(page)), SHARED_RUN)}
+    crawled = {hash(run) for page in pages for run in runs(tsheg.normalise(visible_text(page, skipped=())), SHARED_RUN)}
 
     def is_clean_and_unseen(paragraph: str) -> bool:
         is_prose = 200 <= len(paragraph) <= 3000 and tsheg.normalise(paragraph) == paragraph

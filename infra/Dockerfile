@@ -15,7 +15,7 @@ RUN if [ -n "${TORCH}" ]; then pip install --no-cache-dir torch --index-url "htt
 COPY pyproject.toml README.md LICENSE /src/
 COPY tsheg /src/tsheg
 # Segmenting a word compiles the segmenter, so that no worker has to.
-RUN pip install --no-cache-dir "/src[s3,dataflow${TORCH:+,torch}]" "apache-beam==${BEAM}" \
+RUN pip install --no-cache-dir "/src[s3,dataflow,tokenize${TORCH:+,torch}]" "apache-beam==${BEAM}" \
     && rm -rf /src && echo ཀ | tsheg words
 
 COPY --from=beam /opt/apache/beam /opt/apache/beam

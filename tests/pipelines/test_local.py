@@ -9,8 +9,8 @@ import pytest
 from support import STORED, TSHEG, all_rows
 
 from tsheg.errors import TshegError, UsageError
+from tsheg.pipelines.launch import _plain_errors
 from tsheg.pipelines.options import parse_beam_options, runner_name
-from tsheg.pipelines.run import _plain_errors
 
 # In a process of its own, as a fork depends on there being no other thread.
 SCRIPT = """

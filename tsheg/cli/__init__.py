@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tsheg
-from tsheg.cli import corpus, evaluate, text, train
+from tsheg.cli import corpus, evaluate, text, tokenize, train
 from tsheg.errors import TshegError, UsageError
 from tsheg.formats.urls import redact
 from tsheg.process import is_debugging, keep_interrupts, set_up_logging, tune_process
@@ -18,6 +18,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 _FOR_BEAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 app.command(context_settings=_FOR_BEAM)(corpus.build)
 app.command(context_settings=_FOR_BEAM)(corpus.mine)
+app.command(context_settings=_FOR_BEAM)(tokenize.tokenize)
 app.command()(corpus.export)
 app.command()(text.split)
 app.command()(text.words)

@@ -1,4 +1,4 @@
-"""What `build` and `mine` print when they finish."""
+"""What `build`, `mine` and `tokenize` print when they finish."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -35,6 +35,18 @@ def summarise(manifest: dict[str, Any], output: str, seconds: float) -> str:
     damaged = manifest["damaged_files"][:_LISTED_FILES]
     lines += [f"Could not use all of {file['source']}: {file['detail']}" for file in damaged]
     return "\n".join([*lines, f"Done in {seconds:.0f} s. See {redact(output).rstrip('/')}/report.html"])
+
+
+def summarise_sequences(manifest: dict[str, Any], seconds: float) -> str:
+    counts, length = manifest["counts"], manifest["settings"]["length"]
+    fill = counts["tokens"] / (counts["sequences"] * length)
+    splits = ", ".join(f"{count:,} {split}" for split, count in manifest["splits"].items())
+    lines = [
+        f"{counts['entries']:>11,} entries in the tokenizer",
+        f"{counts['tokens']:>11,} tokens",
+        f"{counts['sequences']:>11,} sequences of at most {length}, {fill:.1%} full: {splits}",
+    ]
+    return "\n".join([*lines, f"Done in {seconds:.0f} s."])
 
 
 def _reading(manifest: dict[str, Any]) -> Iterator[str]:

@@ -12,6 +12,8 @@ from tsheg.formats.urls import redact
 
 FORMAT_VERSION = 1
 MANIFEST, CARD, REPORT = "manifest.json", "README.md", "report.html"
+TOKENIZE = "tokenize"
+"""The `command` in the manifest of a folder that holds a corpus's tokens, and not the corpus."""
 HIDDEN_FILE, NOT_TEXT = "hidden_file", "not_text"
 """Why a file that holds no prose was passed over. Any other reason for a file makes the exit status 3."""
 SPLITS = ("train", "validation")
@@ -99,6 +101,8 @@ def table_files(folder: str, table: str, split: str | None = None) -> list[str]:
     manifest = read_manifest(folder)
     if manifest is None:
         raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}")
+    if manifest["command"] == TOKENIZE:
+        raise TshegError(f"{redact(folder)}: holds tokens, not text; give the corpus that they were made from")
     if not any(name.startswith(f"{table}/") for name in manifest["files"]):
         raise TshegError(f"{redact(folder)}: this corpus was built without {table}/")
     files = [f"{folder}/{name}" for name in manifest["files"] if name.startswith(f"{table}/{split or ''}")]

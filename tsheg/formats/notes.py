@@ -28,7 +28,7 @@ Notes = dict[str, Any]
 """Any of `counts`, `tallies`, `samples`, `inputs` and staged `files`, with the `order` of their batch in the input."""
 _COUNTS_IN_ORDER = (
     *("records", "documents", "characters", "syllables", "words"),
-    *("sentences", "validation_sentences_in_train", "roles", "mwes"),
+    *("sentences", "validation_sentences_in_train", "roles", "mwes", "sequences", "tokens"),
 )
 
 

@@ -43,6 +43,10 @@ def render_card(manifest: dict[str, Any]) -> str:
     return card.replace("&#39;", "'")
 
 
+def render_sequences_card(manifest: dict[str, Any]) -> str:
+    return _TEMPLATES.get_template("sequences.md").render(manifest)
+
+
 def render_report(manifest: dict[str, Any], summary: Summary) -> str:
     labels = [f"{low}–{high - 1}" for low, high in itertools.pairwise(LENGTH_EDGES)]
     lengths = [

@@ -23,8 +23,9 @@ from apache_beam.runners.runner import create_runner
 import tsheg
 from tsheg.errors import UsageError
 from tsheg.formats import storage
+from tsheg.formats.corpus import TOKENIZE
 from tsheg.models.folder import SHIPPED_PREFIX
-from tsheg.pipelines.job import Job
+from tsheg.pipelines.launchable import Launchable
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +43,14 @@ def is_detached(options: PipelineOptions) -> bool:
 
 
 @contextmanager
-def configured(job: Job, options: PipelineOptions, workers: int | None) -> Iterator[None]:
+def configured(job: Launchable, options: PipelineOptions, workers: int | None) -> Iterator[None]:
     """Fill in the options that the user left unset. The staged package lasts as long as the context."""
     cloud, worker = options.view_as(GoogleCloudOptions), options.view_as(WorkerOptions)
     if not cloud.project or not cloud.region:
         raise UsageError("Dataflow needs --project and --region")
     if not is_detached(options):
-        models = [path for path in job.model_paths().values() if path and not path.startswith(SHIPPED_PREFIX)]
-        for path in filter(storage.is_local, [*job.inputs, *job.settings.exclude.files, job.output, *models]):
+        others = [path for path in job.other_paths() if path and not path.startswith(SHIPPED_PREFIX)]
+        for path in filter(storage.is_local, [*job.inputs, job.output, *others]):
             raise UsageError(f"{path}: Dataflow's workers cannot reach a local path; use a gs:// one")
     if not cloud.temp_location:
         if not job.output.startswith("gs://"):
@@ -86,6 +87,8 @@ def configured(job: Job, options: PipelineOptions, workers: int | None) -> Itera
             setup = options.view_as(SetupOptions)
             # Workers always read and write gs://, and need torch only for a GPU.
             extras = ["gcs", "torch"] if job.device == "cuda" else ["gcs"]
+            if job.command == TOKENIZE:
+                extras.append("tokenize")
             setup.extra_packages = [*(setup.extra_packages or []), _pack_wheel(Path(folder), extras)]
         yield
 

@@ -1,9 +1,8 @@
 """One run of `build` or `mine`: what it reads, what it writes, and its stages in order."""
 
 import operator
-import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import apache_beam as beam
@@ -13,7 +12,6 @@ from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, describe_inputs, list_inputs, sentence_files
-from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.articles.scorer import shipped_model
 from tsheg.models.device import check_device
@@ -31,6 +29,7 @@ from tsheg.models.furniture.scorer import furniture_models
 from tsheg.pipelines.census import CountSentences, length_notes
 from tsheg.pipelines.examples import QuoteExpressions
 from tsheg.pipelines.growth import old_splits, with_inherited
+from tsheg.pipelines.launchable import Launchable
 from tsheg.pipelines.write import WriteTables
 from tsheg.settings import Settings, load_settings
 from tsheg.text.contacts import mask_emails
@@ -61,25 +60,14 @@ _MODEL_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Job:
-    command: str
-    """`build` or `mine`."""
-    inputs: tuple[str, ...]
-    output: str
+class Job(Launchable):
     settings: Settings
     from_corpus: bool = False
     """The one input is a built corpus, whose sentences are mined as they are."""
-    device: str = "auto"
-    overwrite: bool = False
     workers: int = 1
     """About how many will run it. This decides how reading is shared, and changes no row."""
     may_grow: bool = True
     """False once the inputs are known to hold no built corpus."""
-    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-    @property
-    def work_folder(self) -> str:
-        return f"{self.output}/{STAGING}/parts"
 
     @property
     def tables(self) -> list[str]:
@@ -127,6 +115,9 @@ class Job:
         if settings.roles.enabled:
             paths |= {WORDS: settings.words.model, POS: settings.roles.pos_model, ROLES: settings.roles.model}
         return {task: path for task, path in paths.items() if is_available(task, settings.language, path)}
+
+    def other_paths(self) -> list[str | None]:
+        return [*self.settings.exclude.files, *self.model_paths().values()]
 
     def recipe(self) -> dict[str, Any]:
         """With the inputs, all that decides the rows: the manifest's account of the job."""
@@ -234,4 +225,6 @@ def plan_job(
     get_language(settings.language)
     if settings.roles.enabled and settings.language != "bo":
         raise UsageError("semantic roles are for Tibetan only")
-    return Job(command, paths, storage.absolute(output), settings, built is not None, device, overwrite)
+    return Job(
+        command, paths, storage.absolute(output), settings, built is not None, device=device, overwrite=overwrite
+    )

@@ -5,9 +5,10 @@ import html
 from typing import Any
 
 from tsheg.errors import TshegError
-from tsheg.formats import storage
-from tsheg.formats.corpus import CARD, MANIFEST, REPORT, SCHEMAS, present_files, read_manifest
+from tsheg.formats import sequences, storage
+from tsheg.formats.corpus import CARD, MANIFEST, REPORT, SCHEMAS, TOKENIZE, present_files, read_manifest
 from tsheg.formats.report import render_card
+from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 
 Fingerprints = dict[str, str]
@@ -54,14 +55,31 @@ def _own_files_by_name(output: str, manifest: dict[str, Any]) -> Fingerprints:
     return fingerprints_of({name: f"{output}/{name}" for name in names})
 
 
-def refuse_foreign_files(output: str, *own: Fingerprints) -> None:
-    """Raise if publishing would replace a file that is in none of `own`, or mix its rows with the corpus's."""
-    entries = set(storage.names_in(output))
+def entries_of(output: str) -> set[str]:
+    """The names in the folder, but for those that an empty one may have too."""
+    return set(storage.names_in(output)) - {STAGING, "lost+found", ".DS_Store"}
+
+
+def data_files(output: str, command: str) -> set[str]:
+    """The files there that a reader would take for the command's own, whoever wrote them."""
+    return sequences.present_files(output) if command == TOKENIZE else present_files(output)
+
+
+def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> None:
+    """Raise if publishing would replace a file that is in none of `own`, or mix its rows with the command's."""
+    entries, is_tokenized = set(storage.names_in(output)), command == TOKENIZE
+    pages = [CARD, MANIFEST] if is_tokenized else [CARD, REPORT, MANIFEST]
     # A disk that ignores case finds README.md under another spelling, and only a listing shows a broken link.
-    pages = [name for name in (CARD, REPORT, MANIFEST) if name in entries or storage.exists(f"{output}/{name}")]
-    names = [*pages, *sorted(present_files(output))]
-    names += [table for table in SCHEMAS if table in entries and storage.size(f"{output}/{table}") is not None]
+    names = [name for name in pages if name in entries or storage.exists(f"{output}/{name}")]
     manifest = read_manifest(output) if MANIFEST in names else None
+    if manifest and is_tokenized != (manifest["command"] == TOKENIZE):
+        raise TshegError(f"{redact(output)}: holds what `tsheg {manifest['command']}` wrote; choose another folder")
+    names += sorted(data_files(output, command))
+    if is_tokenized:
+        # A tokenizer of the user's may bring files of any name.
+        names += sorted(entries.intersection(name for files in own for name in files).difference(names))
+    else:
+        names += [table for table in SCHEMAS if table in entries and storage.size(f"{output}/{table}") is not None]
     if manifest and manifest.keys() <= _MANIFEST_KEYS:
         names.remove(MANIFEST)
     found = fingerprints_of({name: f"{output}/{name}" for name in names})

@@ -16,6 +16,7 @@ _STAGES = {
     "SplitSentences": "split",
     "LabelRoles": "given roles",
     "SegmentWords": "segmented",
+    "PackSequences": "packed",
 }
 
 

@@ -12,13 +12,12 @@ from tsheg.errors import TshegError
 from tsheg.formats import corpus, storage
 from tsheg.formats.notes import MOST_FIELD_NAMES, Notes, Summary
 from tsheg.formats.report import render_card, render_report
-from tsheg.formats.staging import STAGING
 from tsheg.formats.urls import redact
 from tsheg.models.folder import ARTICLES, FURNITURE
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
-from tsheg.pipelines.ownership import fingerprints_of, own_files, refuse_foreign_files
-from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_swapping, stage_file
+from tsheg.pipelines.ownership import entries_of, fingerprints_of, own_files, refuse_foreign_files
+from tsheg.pipelines.swap import begin_swap, discard_staging, finish_swap, is_published, numbered, stage_file
 from tsheg.settings import Settings
 from tsheg.text.languages import get_language
 from tsheg.transforms.shuffle import Gather
@@ -58,8 +57,8 @@ def _changed(manifest: dict[str, Any], job: Job) -> list[str]:
 
 def check_replaceable(job: Job) -> None:
     """Even with --overwrite, tsheg deletes no file that it did not write, and mixes its rows with none."""
-    refuse_foreign_files(job.output, own_files(job.output))
-    entries = set(storage.names_in(job.output)) - {STAGING, "lost+found", ".DS_Store"}
+    refuse_foreign_files(job.output, job.command, own_files(job.output))
+    entries = entries_of(job.output)
     others = entries - {*corpus.SCHEMAS, corpus.CARD, corpus.REPORT, corpus.MANIFEST}
     if others and any(job.output.startswith(f"{path}/") for path in job.inputs):
         raise TshegError(f"{redact(job.output)}: {min(others)} would not be read, as it lies in the output folder")
@@ -94,14 +93,9 @@ def _flat(values: dict[str, Any]) -> dict[str, Any]:
 def _publish(notes: Iterable[Notes], job: Job) -> None:
     summary = Summary.of(notes)
     with claim(job.output, job.run_id, "publisher"):
-        # A retry of this step may find its own work begun, or done.
-        if is_swapping(job.output):
-            finish_swap(job.output)
-        published = corpus.read_manifest(job.output)
-        is_moved = not any(storage.exists(paths[0]) for paths in summary.files.values())
-        if published and published.get("run_id") == job.run_id and is_moved:
+        if is_published(job.output, job.run_id, summary.files):
             return
-        if is_result_of(published, job, summary.inputs):
+        if is_result_of(corpus.read_manifest(job.output), job, summary.inputs):
             discard_staging(job.output)
             return
         check_replaceable(job)
@@ -120,17 +114,15 @@ def _publish(notes: Iterable[Notes], job: Job) -> None:
 
 
 def _table_files(summary: Summary, job: Job) -> dict[str, str]:
-    """The staged file of each name. Numbers have one width, so that names sort in corpus order."""
-    width = max(5, len(str(max(map(len, summary.files.values()), default=0))))
+    """The staged file of each name."""
     moves: dict[str, str] = {}
     for table in job.tables:
-        for prefix in (f"{table}/{start}" for start in (*corpus.SPLITS, corpus.UNSPLIT)):
-            paths = summary.files.get(prefix, [])
-            moves |= {f"{prefix}-{number:0{width}}.parquet": path for number, path in enumerate(paths)}
+        prefixes = (f"{table}/{start}" for start in (*corpus.SPLITS, corpus.UNSPLIT))
+        moves |= numbered({prefix: summary.files.get(prefix, []) for prefix in prefixes})
         if not any(name.startswith(f"{table}/") for name in moves):
             # Readers need one file to learn the schema from.
             empty = storage.parquet_bytes(corpus.SCHEMAS[table].empty_table())
-            moves[f"{table}/{corpus.UNSPLIT}-{0:0{width}}.parquet"] = stage_file(job.output, f"{table}.parquet", empty)
+            moves[f"{table}/{corpus.UNSPLIT}-00000.parquet"] = stage_file(job.output, f"{table}.parquet", empty)
     return moves
 
 

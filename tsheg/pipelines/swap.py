@@ -2,13 +2,14 @@
 
 import json
 import uuid
+from collections.abc import Mapping
 
 from tsheg.errors import TshegError
 from tsheg.formats import staging, storage
-from tsheg.formats.corpus import MANIFEST, present_files
+from tsheg.formats.corpus import MANIFEST, read_manifest
 from tsheg.formats.staging import JOURNAL, STAGING
 from tsheg.formats.urls import redact
-from tsheg.pipelines.ownership import Fingerprints, own_files, refuse_foreign_files
+from tsheg.pipelines.ownership import Fingerprints, data_files, own_files, refuse_foreign_files
 
 
 def _journal(output: str) -> str:
@@ -20,6 +21,24 @@ def stage_file(output: str, name: str, content: bytes) -> str:
     path = f"{output}/{STAGING}/parts/publish/{uuid.uuid4().hex}.{name}"
     storage.write(path, content)
     return path
+
+
+def numbered(staged: Mapping[str, list[str]]) -> dict[str, str]:
+    """A name for each file, from those under each start of a name. Numbers have one width, so that names sort."""
+    width = max(5, len(str(max(map(len, staged.values()), default=0))))
+    return {
+        f"{prefix}-{number:0{width}}.parquet": path
+        for prefix, paths in staged.items()
+        for number, path in enumerate(paths)
+    }
+
+
+def is_published(output: str, run_id: str, staged: Mapping[str, list[str]]) -> bool:
+    """A retry of the publishing step may find its own work done, or begun, which this finishes."""
+    if is_swapping(output):
+        finish_swap(output)
+    is_moved = not any(storage.exists(paths[0]) for paths in staged.values())
+    return is_moved and (read_manifest(output) or {}).get("run_id") == run_id
 
 
 def begin_swap(output: str, moves: dict[str, str], manifest: dict) -> None:
@@ -53,9 +72,9 @@ def _replace_files(output: str, moves: dict[str, str], manifest: dict, old_files
             raise TshegError(f"{redact(output)}: {name} is missing; choose another folder, or empty this one")
 
     # After a crash, the user may have put files here.
-    refuse_foreign_files(output, old_files, manifest["fingerprints"])
+    refuse_foreign_files(output, manifest["command"], old_files, manifest["fingerprints"])
     storage.remove(f"{output}/{MANIFEST}")
-    stale = present_files(output) - moves.keys()
+    stale = (data_files(output, manifest["command"]) | old_files.keys()) - moves.keys()
     storage.remove_all(f"{output}/{name}" for name in stale)
     storage.remove_empty_folders(*{f"{output}/{name.partition('/')[0]}" for name in stale})
     storage.in_parallel(move, moves)

@@ -66,6 +66,10 @@ class Pieces:
         counts = lists.value_lengths().fill_null(0).to_numpy()
         return cls(pieces.dictionary.to_pylist(), pieces.indices.to_numpy(), running_total(counts))
 
+    def starts(self) -> np.ndarray:
+        """Where each piece starts, if the texts are joined with nothing between them."""
+        return running_total(np.array(list(map(len, self.spellings)), np.int64)[self.ids])[:-1]
+
     def to_arrow(self) -> pa.ListArray:
         pieces = pa.DictionaryArray.from_arrays(pa.array(self.ids, pa.int32()), pa.array(self.spellings, pa.string()))
         return list_array(pieces, np.diff(self.text_starts))

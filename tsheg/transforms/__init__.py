@@ -1,6 +1,7 @@
 """Every stage of the job as a PTransform over Arrow tables, and their schemas. See docs/stages.md."""
 
 from tsheg.formats.corpus import DOCUMENTS, EXPRESSIONS, REJECTED, SEMANTIC_ROLES, SENTENCES
+from tsheg.formats.sequences import SEQUENCES
 from tsheg.transforms.boilerplate import FindBoilerplate
 from tsheg.transforms.clean import CleanDocuments, clean_documents
 from tsheg.transforms.deduplicate import Deduplicate
@@ -12,6 +13,7 @@ from tsheg.transforms.read_corpus import ReadSentences
 from tsheg.transforms.records import ToRecords
 from tsheg.transforms.roles import LabelRoles, label_roles
 from tsheg.transforms.sentences import SplitSentences, split_sentences
+from tsheg.transforms.sequences import PackSequences, pack_sequences
 from tsheg.transforms.splits import AssignSplits, assign_splits
 from tsheg.transforms.tables import CLEANED, RECORDS
 from tsheg.transforms.words import SegmentWords, segment_words
@@ -24,6 +26,7 @@ __all__ = [
     "REJECTED",
     "SEMANTIC_ROLES",
     "SENTENCES",
+    "SEQUENCES",
     "AssignSplits",
     "CleanDocuments",
     "Deduplicate",
@@ -31,6 +34,7 @@ __all__ = [
     "LabelRoles",
     "MarkExpressions",
     "MineExpressions",
+    "PackSequences",
     "ReadRecords",
     "ReadSentences",
     "SegmentWords",
@@ -41,6 +45,7 @@ __all__ = [
     "assign_splits",
     "clean_documents",
     "label_roles",
+    "pack_sequences",
     "segment_words",
     "select_documents",
     "select_rejected",

@@ -1,0 +1,20 @@
+"""The folder that `tsheg tokenize` writes."""
+
+import re
+
+import pyarrow as pa
+
+from tsheg.formats import storage
+from tsheg.formats.corpus import SPLITS
+
+SEQUENCES = pa.schema({name: pa.list_(pa.int32()) for name in ("input_ids", "word_ids", "expression_ids")})
+DEFAULT_VOCAB_SIZE, DEFAULT_LENGTH, DEFAULT_FILL = 16_000, 512, 0.9
+
+_DATA_FILE = re.compile(rf"(?:{'|'.join(SPLITS)})-.*\.parquet")
+# `AutoTokenizer` reads each of these that it finds, so none may be left from another tokenizer.
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
+
+
+def present_files(folder: str) -> set[str]:
+    """The files that would be read as sequences or as the tokenizer, whoever wrote them."""
+    return {name for name in storage.names_in(folder) if _DATA_FILE.fullmatch(name) or name in _TOKENIZER_FILES}

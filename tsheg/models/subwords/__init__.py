@@ -1,0 +1,1 @@
+"""A language model's tokens: training a tokenizer, and packing text into sequences of them."""
