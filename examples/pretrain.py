@@ -1,50 +1,49 @@
-"""Train a tokenizer and a few steps of a small masked language model on a corpus.
+"""Train a small masked language model on the folder that `tsheg tokenize` wrote.
 
-pip install ".[torch]" datasets transformers
-python examples/pretrain.py corpus model
+pip install ".[tokenize,torch]" datasets
+python examples/pretrain.py tokens model [STEPS]
 """
 
 import sys
 
 import torch
 from datasets import load_dataset
-from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors, trainers
-from transformers import BertConfig, BertForMaskedLM, DataCollatorForLanguageModeling, PreTrainedTokenizerFast
+from torch.utils.data import DataLoader, RandomSampler
+from transformers import AutoTokenizer, ModernBertConfig, ModernBertForMaskedLM, get_linear_schedule_with_warmup
 
-SPECIAL = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")}
-STEPS, BATCH_SIZE, LENGTH = 30, 16, 128
+from tsheg.masking import MaskingCollator
 
-
-def train_tokenizer(sentences: list[str]) -> PreTrainedTokenizerFast:
-    # No normaliser: the corpus is normalised, and BERT's default would strip the vowels as accents.
-    tokenizer = Tokenizer(models.BPE(unk_token="[UNK]"))
-    syllables = pre_tokenizers.Split(Regex("[་།]"), "merged_with_previous")
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), syllables])
-    trainer = trainers.BpeTrainer(vocab_size=8000, special_tokens=list(SPECIAL.values()), show_progress=False)
-    tokenizer.train_from_iterator(sentences, trainer)
-    edges = [(token, tokenizer.token_to_id(token)) for token in ("[CLS]", "[SEP]")]
-    tokenizer.post_processor = processors.TemplateProcessing("[CLS] $A [SEP]", special_tokens=edges)
-    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL)
+# Small enough for a laptop. On a GPU, try 512, 8, 8 and 1024, and tens of thousands of steps at a lower rate.
+SHAPE = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 256}
+BATCH_SIZE, LEARNING_RATE = 8, 3e-3
 
 
-def main(corpus: str, output: str) -> None:
+def main(folder: str, output: str, steps: int = 300) -> None:
     torch.manual_seed(0)
-    sentences = list(load_dataset(corpus, "sentences", split="train")["text"])
-    tokenizer = train_tokenizer(sentences)
-    shape = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 256}
-    model = BertForMaskedLM(BertConfig(vocab_size=len(tokenizer), max_position_embeddings=LENGTH, **shape))
-    mask = DataCollatorForLanguageModeling(tokenizer)
-    optimiser = torch.optim.AdamW(model.parameters(), 3e-3)
-    for step in range(1, STEPS + 1):
-        chosen = torch.randint(len(sentences), (BATCH_SIZE,)).tolist()
-        loss = model(**mask([tokenizer(sentences[row], truncation=True, max_length=LENGTH) for row in chosen])).loss
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    tokenizer, sequences = AutoTokenizer.from_pretrained(folder), load_dataset(folder, split="train")
+    special = {
+        f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("pad", "bos", "eos", "cls", "sep")
+    }
+    config = ModernBertConfig(vocab_size=len(tokenizer), sparse_prediction=True, **SHAPE, **special)
+    model = ModernBertForMaskedLM(config).to(device)
+    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE)
+    schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
+    sampler = RandomSampler(sequences, num_samples=steps * BATCH_SIZE)
+    batches = DataLoader(sequences, BATCH_SIZE, sampler=sampler, collate_fn=MaskingCollator(tokenizer))
+    for step, batch in enumerate(batches, 1):
+        loss = model(**{name: values.to(device) for name, values in batch.items()}).loss
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        print(f"step {step} loss {loss.item():.3f}")
+        schedule.step()
+        if step % 10 == 0:
+            print(f"step {step} loss {loss.item():.3f}", flush=True)
     tokenizer.save_pretrained(output)
     model.save_pretrained(output)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
+    main(*sys.argv[1:3], *map(int, sys.argv[3:]))

@@ -167,3 +167,11 @@ for language in ("bo", "en", "de"):
     lines = result.stderr.splitlines()
     assert (result.returncode, len(lines)) == (0, warnings), result.stderr
     assert all(line.startswith("tsheg.") and "WARNING" in line and EXTRA in line for line in lines)
+
+
+def test_tokenize_names_its_extra(tmp_path):
+    arguments = ["tsheg", "tokenize", str(STORED), "-o", str(tmp_path / "out")]
+    result = python(
+        f"import sys, tsheg.cli\nsys.modules['tokenizers'] = None\nsys.argv = {arguments}\ntsheg.cli.main()"
+    )
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1) and "tsheg[tokenize]" in result.stderr

@@ -81,7 +81,8 @@ def test_export(corpus, tmp_path):
     assert "\n".join(documents).splitlines() == [row["text"] for row in rows(corpus, "sentences")]
     expected = [row["text"] for row in rows(corpus, "mwes")]
     table = csv.DictReader((tmp_path / "list.tsv").read_text("utf-8-sig").splitlines(), delimiter="\t")
-    assert [row["text"] for row in table] == json.loads((tmp_path / "tokens.json").read_text()) == expected
+    assert [row["text"] for row in table] == expected
+    assert json.loads((tmp_path / "tokens.json").read_text()) == [f"་{text}་" for text in expected]
     assert _cell("=1+1") == "'=1+1"
     assert "exists already" in tsheg("export", corpus, "-o", tmp_path / "list.tsv").stderr
 

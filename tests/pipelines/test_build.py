@@ -16,6 +16,7 @@ from support import (
     build,
     rows,
     story,
+    tokenize,
     tsheg,
     write_jsonl,
     write_texts,
@@ -127,8 +128,14 @@ def test_the_examples_run(corpus, tmp_path):
     environment = os.environ | {"HF_HOME": str(tmp_path / "cache")}
     longest = max((row["text"] for row in rows(STORED, "sentences")), key=len)
     assert run("own_pipeline.py", SAMPLE, tmp_path / "work") == f"41 sentences; the longest is {longest}\n"
-    losses = [float(line.split()[-1]) for line in run("pretrain.py", corpus, tmp_path / "model").splitlines()]
-    assert losses[-1] < losses[0] and (tmp_path / "model/tokenizer.json").exists()
+    tokenize(corpus, tmp_path / "tokens", length=64)
+    log = run("pretrain.py", tmp_path / "tokens", tmp_path / "model", "40")
+    losses = [float(line.split()[-1]) for line in log.splitlines()]
+    assert losses[-1] < losses[0]
+    from transformers import pipeline
+
+    guesses = pipeline("fill-mask", str(tmp_path / "model"))("ཁ་སང་[MASK]ཉོས་སོང་།")
+    assert guesses[0]["sequence"] == f"ཁ་སང་{guesses[0]['token_str']}ཉོས་སོང་།"
 
 
 def test_the_real_news(data, tmp_path):

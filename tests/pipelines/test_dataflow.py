@@ -8,7 +8,7 @@ import sys
 import zipfile
 
 import pytest
-from support import ROOT, SAMPLE, rows, tsheg
+from support import ROOT, SAMPLE, STORED, rows, tsheg
 
 LAUNCH = ["build", "gs://bucket/crawl", "--output", "gs://bucket/corpus", "--runner", "DataflowRunner"]
 LAUNCH += ["--project", "my-project", "--region", "europe-west4"]
@@ -49,6 +49,16 @@ def test_the_staged_wheel_brings_torch_only_for_a_gpu(tmp_path, device, brings_t
         (metadata,) = [wheel.read(name).decode() for name in wheel.namelist() if name.endswith("/METADATA")]
     assert ("Requires-Dist: torch" in metadata) == brings_torch
     assert "extra ==" not in metadata
+
+
+def test_packing_is_a_job_whose_workers_get_the_tokenizer_library(tmp_path):
+    offline = ["--no_auth", "--dataflow_endpoint=http://localhost:1", f"--template_location={tmp_path}/job.json"]
+    offline += [f"--temp_location={tmp_path}/temp", f"--staging_location={tmp_path}/staging"]
+    result = tsheg("tokenize", STORED, "--output", tmp_path / "out", *LAUNCH[4:], *offline)
+    assert result.returncode == 0 and (tmp_path / "job.json").exists(), result.stderr
+    with zipfile.ZipFile(next(tmp_path.glob("staging/**/tsheg-*.whl"))) as wheel:
+        (metadata,) = [wheel.read(name).decode() for name in wheel.namelist() if name.endswith("/METADATA")]
+    assert "Requires-Dist: tokenizers" in metadata
 
 
 def test_the_staged_wheel_installs_and_builds_a_corpus(tmp_path):

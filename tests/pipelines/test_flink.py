@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from flink_cluster import Cluster, wait_until
-from support import TSHEG, all_rows, messy_crawl, tsheg
+from support import TSHEG, all_rows, messy_crawl, sequences, tsheg
 
 pytestmark = pytest.mark.flink
 
@@ -41,6 +41,13 @@ def test_both_task_managers_work_and_give_the_local_rows(cluster, local, tmp_pat
     assert result.returncode == 0, result.stderr
     assert_same(tmp_path, local[1])
     assert cluster.hosts_of("ReadRecords") == cluster.hosts_of("SplitSentences") == {"first", "second"}
+
+
+def test_packing_gives_the_local_sequences(cluster, local, tmp_path):
+    for name, options in (("here", []), ("there", cluster.options)):
+        result = tsheg("tokenize", local[1], "--output", tmp_path / name, *options, timeout=900)
+        assert result.returncode == 0, result.stderr
+    assert sequences(tmp_path / "there") == sequences(tmp_path / "here") != []
 
 
 def test_killing_a_task_manager_loses_and_doubles_no_row(cluster, local, tmp_path):

@@ -96,13 +96,19 @@ def read_manifest(folder: str) -> dict[str, Any] | None:
     return manifest
 
 
-def table_files(folder: str, table: str, split: str | None = None) -> list[str]:
-    """The files of one table of a complete corpus, in order."""
+def open_manifest(folder: str) -> dict[str, Any]:
+    """Raises unless the folder is a complete corpus."""
     manifest = read_manifest(folder)
     if manifest is None:
         raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}")
     if manifest["command"] == TOKENIZE:
         raise TshegError(f"{redact(folder)}: holds tokens, not text; give the corpus that they were made from")
+    return manifest
+
+
+def table_files(folder: str, table: str, split: str | None = None) -> list[str]:
+    """The files of one table of a complete corpus, in order."""
+    manifest = open_manifest(folder)
     if not any(name.startswith(f"{table}/") for name in manifest["files"]):
         raise TshegError(f"{redact(folder)}: this corpus was built without {table}/")
     files = [f"{folder}/{name}" for name in manifest["files"] if name.startswith(f"{table}/{split or ''}")]

@@ -15,8 +15,9 @@ from smart_open.compression import compression_wrapper
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import EXPRESSIONS, read_tables
+from tsheg.formats.corpus import EXPRESSIONS, open_manifest, read_tables
 from tsheg.formats.urls import redact
+from tsheg.text.languages import get_language
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
@@ -57,8 +58,13 @@ def expression_table(corpus: str, top: int | None) -> Iterator[str]:
 
 
 def added_tokens(corpus: str, top: int | None) -> Iterator[str]:
-    """A JSON list for `tokenizer.add_tokens`."""
-    texts = dict.fromkeys(row["text"] for row in _expressions(corpus))
+    """A JSON list for `tokenizer.add_tokens`.
+
+    A tokenizer finds an added token anywhere, so each has a tsheg or a space at both ends. Without the first, ས་གནས་
+    would be found in ལས་གནས་; without the last, བྱ would be found in བྱེད.
+    """
+    joiner = get_language(open_manifest(corpus)["settings"]["language"]).joiner
+    texts = dict.fromkeys(f"{joiner}{row['text']}{joiner}" for row in _expressions(corpus))
     yield json.dumps(list(texts)[:top], ensure_ascii=False, indent=0) + "\n"
 
 

@@ -10,7 +10,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import CARD, FORMAT_VERSION, read_manifest
+from tsheg.formats.corpus import CARD, FORMAT_VERSION, open_manifest, read_manifest
 from tsheg.formats.listing import describe_inputs, sentence_files
 from tsheg.formats.notes import Notes, Summary
 from tsheg.formats.report import render_sequences_card
@@ -87,7 +87,7 @@ def _prepare(
         # Named by content, so that a resumed run finds the batches that were packed with it.
         staged[name] = f"{job.work_folder}/tokenizer/{digest_of(name, content)}.tokenizer"
         storage.write(staged[name], content)
-    built = (read_manifest(job.inputs[0]) or {})["counts"]
+    built = open_manifest(job.inputs[0])["counts"]
     counts = {name: built[name] for name in ("documents", "sentences")}
     counts["entries"] = read_tokenizer(staged[TOKENIZER]).get_vocab_size()
     manifest = {"format_version": FORMAT_VERSION, "run_id": job.run_id, **asked, "counts": counts}

@@ -14,13 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import tsheg
-from tsheg.errors import TshegError, UsageError
+from tsheg.errors import UsageError
 from tsheg.formats import storage
-from tsheg.formats.corpus import TOKENIZE, read_manifest, table_files
+from tsheg.formats.corpus import TOKENIZE, open_manifest
 from tsheg.formats.notes import Notes
 from tsheg.formats.sequences import DEFAULT_VOCAB_SIZE
 from tsheg.formats.spaced import Batch
-from tsheg.formats.urls import redact
 from tsheg.models.folder import WORDS
 from tsheg.models.subwords.pretrained import Pretrained
 from tsheg.models.subwords.tokenizer import require
@@ -134,10 +133,7 @@ def plan_tokenize(
         raise UsageError("give one built CORPUS; `tsheg build` joins several")
     require("tokenizers")
     corpus = storage.absolute(inputs[0])
-    if not storage.exists(corpus):
-        raise TshegError(f"{redact(corpus)}: no such folder")
-    table_files(corpus, "sentences")
-    settings = (read_manifest(corpus) or {})["settings"]
+    settings = open_manifest(corpus)["settings"]
     words = WordSettings(**settings["words"])
     return TokenizeJob(
         TOKENIZE,

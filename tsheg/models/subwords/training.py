@@ -4,6 +4,7 @@ Plain BPE would join a vowel sign to the tsheg after it, or the end of one word 
 """
 
 import json
+import math
 import string
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -28,8 +29,7 @@ _ASCII = string.ascii_letters + string.digits + string.punctuation + " \n"
 _STACK = regex.compile(r"\P{M}\p{M}*|\p{M}")
 _SYLLABLE = regex.compile(rf"[\p{{L}}\p{{M}}]+{TSHEG}?|.", regex.DOTALL)
 _FEWEST_STACKS, _LONGEST_STACK = 3, 8
-_SHARE_OF_STACKS, _SHARE_OF_SYLLABLES = 0.25, 0.33
-"""How much of the vocabulary may be used up when each kind is done."""
+_SHARE_OF_STACKS = 0.25
 _CASES = (WordClass.GENITIVE, WordClass.AGENTIVE, WordClass.OBLIQUE)
 _FIRST_STAND_IN = 0x10000
 
@@ -57,8 +57,13 @@ def train_tokenizer(words: Mapping[str, int], language: Language, size: int, len
     vocabulary = _Vocabulary(size, language)
     vocabulary.add_stacks(_count_parts(words, _STACK.findall), _SHARE_OF_STACKS)
     if language is TIBETAN:
-        vocabulary.learn_merges(_count_parts(words, _SYLLABLE.findall), _STACK.findall, _SHARE_OF_SYLLABLES)
-    vocabulary.learn_merges(words, (_SYLLABLE if language is TIBETAN else _STACK).findall, share=1)
+        syllables = _count_parts(words, _SYLLABLE.findall)
+        vocabulary.learn_merges(syllables, _STACK.findall, _share_of_syllables(size))
+        vocabulary.learn_merges(words, _SYLLABLE.findall, share=1)
+        # A small text runs out of words first.
+        vocabulary.learn_merges(syllables, _STACK.findall, share=1)
+    else:
+        vocabulary.learn_merges(words, _STACK.findall, share=1)
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
         "model_max_length": length,
@@ -73,6 +78,11 @@ def train_tokenizer(words: Mapping[str, int], language: Language, size: int, len
         TOKENIZER: vocabulary.tokenizer().to_str().encode(),
         TOKENIZER_CONFIG: json.dumps(config, indent=1).encode(),
     }
+
+
+def _share_of_syllables(size: int) -> float:
+    """A third of 16,000 entries, stacks included. Common syllables are few, so a small vocabulary needs more."""
+    return min(0.33 * math.sqrt(16_000 / size), 0.8)
 
 
 def _count_parts(counts: Mapping[str, int], parts_of: Callable[[str], list[str]]) -> Counter[str]:
@@ -111,7 +121,9 @@ class _Vocabulary:
                     self._merge(stack[:end], stack[end])
 
     def learn_merges(self, counts: Mapping[str, int], parts_of: Callable[[str], list[str]], share: float) -> None:
-        """BPE within each text, over those of its parts that are entries already."""
+        """BPE within each text, over its parts that are entries already, until `share` of the vocabulary is used."""
+        if self._room(share) <= 0:
+            return
         # The trainer merges characters, so a character stands in for each part. A space keeps merges off the others.
         stand_ins = {entry: chr(_FIRST_STAND_IN + number) for number, entry in enumerate(self.entries)}
         meanings = {ord(stand_in): entry for entry, stand_in in stand_ins.items()}
@@ -122,7 +134,7 @@ class _Vocabulary:
         learner = Tokenizer(models.BPE())
         learner.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
         # A merge may spell an entry that is there already, so more are asked for than there is room for.
-        most = len(stand_ins) + 2 * max(self._room(share), 0)
+        most = 2 * len(stand_ins) + self._room(share)
         learner.train_from_iterator(texts, trainers.BpeTrainer(vocab_size=most, min_frequency=2, show_progress=False))
         for left, right in json.loads(learner.to_str())["model"]["merges"]:
             if self._room(share) <= 0:
