@@ -108,13 +108,15 @@ def packing(folder: Path) -> None:
 
 
 def repeated(corpus: Path, output: Path, times: int) -> Path:
-    """A larger corpus, whose train files are there several times."""
+    """A larger corpus, whose train files are there several times. Equal files would be packed only once."""
     shutil.copytree(corpus, output)
     manifest = json.loads((corpus / "manifest.json").read_text())
     for name in [name for name in manifest["files"] if "/train-" in name]:
         for copy in range(1, times):
             manifest["files"].append(name.replace("/train-", f"/train-{copy}-"))
-            shutil.copy(corpus / name, output / manifest["files"][-1])
+            table = pq.read_table(corpus / name)
+            renamed = table.set_column(0, "doc_id", pc.binary_join_element_wise(table["doc_id"], str(copy), "-"))
+            pq.write_table(renamed, output / manifest["files"][-1], compression="zstd")
     (output / "manifest.json").write_text(json.dumps(manifest))
     return output
 
