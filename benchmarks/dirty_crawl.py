@@ -32,6 +32,7 @@ SHORTEST_TITLE = 6
 """A shorter TNCC title is a name or a term, which any text may hold."""
 
 _SYLLABLE = re.compile(r"[\u0f40-\u0fbc]+")
+_AS_SCRAPED = "Same sites, as scraped"
 _BODY, _TITLE = "THE_ARTICLE_GOES_HERE", "THE_TITLE_GOES_HERE"
 
 
@@ -64,8 +65,10 @@ def visible_text(page: str, skipped: Sequence[str] = ('[style*="display:none"]',
 def tncc(split: str) -> list[tuple[str, str]]:
     """Titles with their labels. The set has spaces for tshegs, and some of its held-out titles are also in train."""
     everything = rows(DATA / "tasks/tncc_title.jsonl.gz")
-    in_train = {row["text"] for row in everything if row["split"] == "train"}
-    chosen = [row for row in everything if row["split"] == split and (split == "train" or row["text"] not in in_train)]
+    chosen = [row for row in everything if row["split"] == split]
+    if split != "train":
+        in_train = {tuple(_SYLLABLE.findall(row["text"])) for row in everything if row["split"] == "train"}
+        chosen = [row for row in chosen if tuple(_SYLLABLE.findall(row["text"])) not in in_train]
     return [(re.sub(r"(?<=[\u0f40-\u0fbc]) (?=[\u0f40-\u0f6c])", "་", row["text"]), row["label"]) for row in chosen]
 
 
@@ -160,18 +163,22 @@ def _tests(held_out: list[Article], pages: Iterable[str], chance: random.Random)
         "Same sites": [article.text for article in held_out],
         "Word files": [row["text"] for row in news("monlam_docx")],
         "FLORES": [" ".join(map(str.strip, lines)) for row in flores for lines in row["paragraphs"]],
+        _AS_SCRAPED: [article.text for article in held_out],
     }
     crawled = {hash(run) for page in pages for run in runs(tsheg.normalise(visible_text(page, skipped=())), SHARED_RUN)}
 
-    def is_clean_and_unseen(paragraph: str) -> bool:
-        is_prose = 200 <= len(paragraph) <= 3000 and tsheg.normalise(paragraph) == paragraph
-        return is_prose and crawled.isdisjoint(map(hash, runs(paragraph, SHARED_RUN)))
+    def is_unseen_prose(paragraph: str) -> bool:
+        return 200 <= len(paragraph) <= 3000 and crawled.isdisjoint(
+            map(hash, runs(tsheg.normalise(paragraph), SHARED_RUN))
+        )
 
     tests = {}
     for name, documents in texts.items():
         paragraphs = list(dict.fromkeys(line for text in documents for line in _paragraphs(text)))
         chance.shuffle(paragraphs)
-        tests[name] = list(_first_bytes(filter(is_clean_and_unseen, paragraphs), TEST_BYTES))
+        # Regular spelling favours a corpus that is normalised, so one test goes without it.
+        clean = [each for each in paragraphs if name == _AS_SCRAPED or tsheg.normalise(each) == each]
+        tests[name] = list(_first_bytes(filter(is_unseen_prose, clean), TEST_BYTES))
     return tests
 
 

@@ -70,6 +70,7 @@ def clean_three_ways(crawl: dirty_crawl.Crawl, folder: Path) -> dict[str, list[s
     # Marking the expressions changes no text.
     run_tsheg("build", folder / "crawl.warc.gz", "--output", folder / "corpus", "--mark-mwes", "--overwrite")
     by_datatrove, left = kept(folder / "datatrove.pickle", lambda: fineweb2_job.clean(crawl.pages))
+    print(f"{len(dirty_crawl.tncc('test'))} test titles, {len(crawl.articles)} articles.")
     print(f"{len(crawl.pages)} pages. Left after each of datatrove's steps: {left}\n")
     return {
         "uncleaned": list(map(dirty_crawl.visible_text, crawl.pages.values())),
@@ -79,7 +80,7 @@ def clean_three_ways(crawl: dirty_crawl.Crawl, folder: Path) -> dict[str, list[s
 
 
 def train_tokenizers(articles: list[str], folder: Path) -> None:
-    """On the articles as they were before the crawl, so that a tokenizer favours no way of cleaning."""
+    """On the articles that went into the crawl, and so on none of the three corpora."""
     (folder / "articles.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in articles))
     run_tsheg("build", folder / "articles.jsonl", "--output", folder / "articles", "--no-mwes", "--overwrite")
     run_tsheg("tokenize", folder / "articles", "--output", folder / "tsheg", "--vocab-size", ENTRIES, "--overwrite")
@@ -151,17 +152,17 @@ def train_and_score(run: Run, seed: int, tests: dict[str, list[str]], folder: Pa
         else:
             bits = small_model.causal_bits(model, encode(tokenizer, texts), tokenizer.sep_token_id)
         scores[name] = bits / sum(len(text.encode()) for text in texts)
-    return scores | {
-        "TNCC": small_model.fine_tuned_accuracy(model, titles("train", tokenizer), titles("test", tokenizer))
-    }
+    # A title opens with the token that opened a text in pretraining.
+    opening = tokenizer.cls_token_id if run.masking else tokenizer.sep_token_id
+    train, test = (titles(split, tokenizer, opening) for split in ("train", "test"))
+    return scores | {"TNCC": small_model.fine_tuned_accuracy(model, train, test)}
 
 
-def titles(split: str, tokenizer: Any) -> list[tuple[list[int], int]]:
+def titles(split: str, tokenizer: Any, opening: int) -> list[tuple[list[int], int]]:
     texts, labels = zip(*dirty_crawl.tncc(split), strict=True)
     classes = sorted({label for _, label in dirty_crawl.tncc("train")})
-    openings = [tokenizer.sep_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id]
     return [
-        (openings + ids, classes.index(label))
+        ([opening, *ids], classes.index(label))
         for ids, label in zip(encode(tokenizer, list(texts)), labels, strict=True)
     ]
 

@@ -62,14 +62,14 @@ def other_limits(folder: Path) -> Iterator[tuple[str, Counter[str]]]:
     """What else merges could be kept within, on a third of the sentences."""
     rows = pq.read_table(folder / "corpus/sentences").to_pylist()[::3]
     texts = [row["text"] + " " for row in rows]
-    yield "no limit but the shad", Counter(each for text in texts for each in regex.findall(r"[^\s།]+[\s།]*", text))
+    yield "a phrase between shads", Counter(each for text in texts for each in regex.findall(r"[^\s།]+[\s།]*", text))
     words = Counter[str]()
     for sentence in tsheg.words_batch(texts):
         # A fused particle is no syllable of its own.
         words.update(regex.split(r"(?<![\u0f40-\u0fbc])\|+|\|+(?![\u0f40-\u0fbc])", "|".join(sentence)))
-    yield "words alone", Counter({word.replace("|", ""): count for word, count in words.items()})
+    yield "a word", Counter({word.replace("|", ""): count for word, count in words.items()})
     spans = Counter(row["text"][span["start"] : span["end"]] + "་" for row in rows for span in row["mwes"])
-    yield "the default, with expressions", count_words(texts, TIBETAN, load_cutter(TIBETAN, WordSettings())) + spans
+    yield "the default, and expressions", count_words(texts, TIBETAN, load_cutter(TIBETAN, WordSettings())) + spans
 
 
 def vocabulary(folder: Path) -> None:

@@ -5,6 +5,7 @@ python examples/pretrain.py tokens model [STEPS]
 """
 
 import sys
+from pathlib import Path
 
 import torch
 from datasets import load_dataset
@@ -41,9 +42,10 @@ def main(folder: str, output: str, steps: int = 300) -> None:
             print(f"step {step} loss {loss.item():.3f}", flush=True)
     tokenizer.save_pretrained(output)
     model.save_pretrained(output)
+    print(f"saved to {output}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) not in (3, 4) or not Path(sys.argv[1], "tokenizer.json").exists():
         sys.exit(__doc__)
     main(*sys.argv[1:3], *map(int, sys.argv[3:]))

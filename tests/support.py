@@ -142,13 +142,15 @@ def build(inputs, output, settings=None, command="build", overwrite=False, model
     return run(job, parse_beam_options(beam)[0], workers=1)
 
 
-def tokenize(corpus, output, tokenizer=None, vocab_size=None, length=512, fill=0.9, overwrite=False, beam=()):
+def tokenize(
+    corpus, output, tokenizer=None, vocab_size=16_000, length=512, fill=0.9, lossy=False, overwrite=False, beam=()
+):
     """`tsheg tokenize` in this process."""
     from tsheg.pipelines.options import parse_beam_options
     from tsheg.pipelines.tokenize import run_tokenize
     from tsheg.pipelines.tokenize_job import plan_tokenize
 
-    job = plan_tokenize([str(corpus)], str(output), vocab_size, length, fill, overwrite)
+    job = plan_tokenize([str(corpus)], str(output), vocab_size, length, fill, lossy, overwrite)
     return run_tokenize(job, tokenizer and str(tokenizer), parse_beam_options(beam)[0], workers=1)
 
 

@@ -305,7 +305,7 @@ def test_a_hidden_mass_of_keywords_does_not_replace_the_article(hiding):
     assert lines(f"<div>{paragraphs(A, B)}</div>{SIDEBAR}<div {hiding}>{keywords}</div>") == [A, B]
 
 
-def test_an_article_that_is_hidden_until_a_script_runs_is_kept():
-    article = story(4, paragraphs=12).split("\n")
-    body = f'<div style="visibility:hidden">{paragraphs(*article)}</div>{SIDEBAR}<div class="about"><p>{A}</p></div>'
-    assert lines(body)[:12] == article
+@pytest.mark.parametrize("box", ["<div hidden>{}</div>", "<noscript>{}</noscript>"])
+def test_a_long_article_that_is_hidden_until_a_script_runs_is_kept(box):
+    article = story(4, paragraphs=200).split("\n")
+    assert set(article) <= set(lines(f"<p>{A}</p>{SIDEBAR}" + box.format(paragraphs(*article))))

@@ -152,13 +152,15 @@ def test_the_users_tokenizer_is_used_and_copied(marked, tmp_path, form):
     assert documents_in(tmp_path / "out", opening=0) == texts_of(marked)
 
 
-def test_a_tokenizer_that_loses_vowels_is_reported(tmp_path, caplog):
+def test_a_tokenizer_that_loses_vowels_is_refused(tmp_path, caplog):
     save_letters(tmp_path)
     tokenizer = Tokenizer.from_file(str(tmp_path / "letters.json"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
     tokenizer.save(str(tmp_path / "uncased.json"))
-    tokenize(STORED, tmp_path / "out", tmp_path / "uncased.json")
-    assert regex.search(r"loses 2\d\.\d% of the characters", caplog.text)
+    with pytest.raises(TshegError, match=r"uncased.json loses 2\d\.\d% .* --lossy"):
+        tokenize(STORED, tmp_path / "out", tmp_path / "uncased.json")
+    tokenize(STORED, tmp_path / "out", tmp_path / "uncased.json", lossy=True)
+    assert "loses 2" in caplog.text
 
 
 def test_bad_input_is_named(marked, tokens, tmp_path):
@@ -184,8 +186,8 @@ def contents(folder):
 def test_a_rerun_does_nothing_and_other_settings_replace_every_file(marked, tmp_path):
     manifest = tokenize(marked, tmp_path)
     assert tokenize(marked, tmp_path) == manifest
-    with pytest.raises(TshegError, match="--overwrite"):
-        tokenize(STORED, tmp_path)
+    with pytest.raises(TshegError, match=r"made with --length 512; .*--overwrite"):
+        tokenize(marked, tmp_path, length=64)
     (tmp_path / "notes.txt").write_text("mine")
     tokenize(STORED, tmp_path, overwrite=True)
     assert documents_in(tmp_path) == texts_of(STORED)
@@ -260,3 +262,14 @@ def test_on_a_site_that_the_tokenizer_has_not_seen(data, tmp_path):
     assert tokenizer.decode(encoding.ids) == text
     assert len(encoding) <= 0.85 * len(regex.findall(r"[\u0f40-\u0fbc]+", text))
     assert sum(bool(regex.match(r"\p{M}", text[start])) for start, _ in encoding.offsets) <= 0.003 * len(encoding)
+
+
+def test_datasets_does_not_load_a_folders_earlier_rows_from_its_cache(tmp_path):
+    for stories in (3, 5):
+        build(
+            write_texts(tmp_path / "in.jsonl", map(story, range(stories))), tmp_path / "corpus", NO_MWES, overwrite=True
+        )
+        tokenize(tmp_path / "corpus", tmp_path / "tokens", overwrite=True)
+        options = {"split": "all", "cache_dir": tmp_path / "cache"}
+        assert len(load_dataset(str(tmp_path / "corpus"), "documents", **options)) == stories
+        assert list(load_dataset(str(tmp_path / "tokens"), **options)) == sequences(tmp_path / "tokens")

@@ -10,6 +10,7 @@ import typer
 from tsheg.cli.corpus import Output, Workers
 from tsheg.cli.summary import summarise_sequences
 from tsheg.errors import UsageError
+from tsheg.models.subwords import DEFAULT_FILL, DEFAULT_LENGTH, DEFAULT_VOCAB_SIZE, SHORTEST_LENGTH
 
 
 def tokenize(
@@ -18,20 +19,21 @@ def tokenize(
     ],
     output: Output,
     vocab_size: Annotated[
-        int | None, typer.Option(min=1000, max=500_000, help="Entries of the new tokenizer.  [default: 16000]")
+        int | None,
+        typer.Option(min=1000, max=500_000, help=f"Entries of the new tokenizer.  [default: {DEFAULT_VOCAB_SIZE}]"),
     ] = None,
-    length: Annotated[int, typer.Option(min=8, help="The most tokens in a sequence.")] = 512,
+    length: Annotated[int, typer.Option(min=SHORTEST_LENGTH, help="The most tokens in a sequence.")] = DEFAULT_LENGTH,
     tokenizer: Annotated[
         str | None, typer.Option(metavar="PATH", help="Your own: a folder, a tokenizer.json or a model on the Hub.")
     ] = None,
     fill: Annotated[
         float, typer.Option(min=0, max=1, help="Sentences are cut at clauses only to make sequences this full.")
-    ] = 0.9,
+    ] = DEFAULT_FILL,
+    lossy: Annotated[bool, typer.Option("--lossy", help="Use your tokenizer even if it loses much text.")] = False,
     workers: Workers = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace other sequences in the folder.")] = False,
 ) -> None:
     """Train a tokenizer on a corpus, or take yours, and pack the sentences into sequences for training."""
-    from tsheg.formats.sequences import DEFAULT_VOCAB_SIZE
     from tsheg.pipelines.options import parse_beam_options
     from tsheg.pipelines.tokenize import run_tokenize
     from tsheg.pipelines.tokenize_job import plan_tokenize
@@ -42,9 +44,7 @@ def tokenize(
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     start = time.monotonic()
     options, inputs = parse_beam_options(arguments)
-    job = plan_tokenize(
-        inputs, output, None if tokenizer else vocab_size or DEFAULT_VOCAB_SIZE, length, fill, overwrite
-    )
+    job = plan_tokenize(inputs, output, vocab_size or DEFAULT_VOCAB_SIZE, length, fill, lossy, overwrite)
     manifest = run_tokenize(job, tokenizer, options, workers)
     if manifest is None:
         print("The job was built, not run.", file=sys.stderr)

@@ -100,7 +100,9 @@ def open_manifest(folder: str) -> dict[str, Any]:
     """Raises unless the folder is a complete corpus."""
     manifest = read_manifest(folder)
     if manifest is None:
-        raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}")
+        if not storage.exists(folder):
+            raise TshegError(f"{redact(folder)}: no such folder")
+        raise TshegError(f"{redact(folder)}: not a complete corpus, as it has no {MANIFEST}; `tsheg build` makes one")
     if manifest["command"] == TOKENIZE:
         raise TshegError(f"{redact(folder)}: holds tokens, not text; give the corpus that they were made from")
     return manifest

@@ -26,8 +26,12 @@ _TEMPLATES.filters["thousands"] = "{:,}".format
 _TEMPLATES.filters["whole_letters"] = lambda text: regex.sub(r"^\p{M}+", "", text)
 
 
-def render_card(manifest: dict[str, Any]) -> str:
-    """Its front matter is what `datasets.load_dataset` reads. It names only files that have rows."""
+def render_card(manifest: dict[str, Any], names_run: bool = True) -> str:
+    """Its front matter is what `datasets.load_dataset` reads. It names only files that have rows.
+
+    `datasets` finds its cached copy by the folder's name and the front matter alone. So that names the run, or a corpus
+    that was built again would load with the old rows.
+    """
     counts = manifest["counts"]
     is_empty = {name: not counts.get(name) for name in ("mwes", "roles")}
     is_empty["rejected"] = not any(manifest["rejected"].values())
@@ -38,7 +42,9 @@ def render_card(manifest: dict[str, Any]) -> str:
             configs.setdefault(table, {})["train" if prefix == UNSPLIT else prefix] = f"{table}/{prefix}-*.parquet"
     settings = json.dumps(manifest["settings"], indent=2, ensure_ascii=False)
     settings = settings.replace("`", "\\u0060").replace("<", "\\u003c")
-    card = _TEMPLATES.get_template("card.md").render(manifest, configs=configs, settings_json=settings)
+    card = _TEMPLATES.get_template("card.md").render(
+        manifest, configs=configs, settings_json=settings, names_run=names_run
+    )
     # The card has no attributes to break out of, and is often read as plain text.
     return card.replace("&#39;", "'")
 

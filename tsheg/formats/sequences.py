@@ -8,7 +8,6 @@ from tsheg.formats import storage
 from tsheg.formats.corpus import SPLITS
 
 SEQUENCES = pa.schema({name: pa.list_(pa.int32()) for name in ("input_ids", "word_ids", "expression_ids")})
-DEFAULT_VOCAB_SIZE, DEFAULT_LENGTH, DEFAULT_FILL = 16_000, 512, 0.9
 
 _DATA_FILE = re.compile(rf"(?:{'|'.join(SPLITS)})-.*\.parquet")
 # `AutoTokenizer` reads each of these that it finds, so none may be left from another tokenizer.

@@ -86,6 +86,11 @@ def open_runner(job: Launchable, options: PipelineOptions, workers: int) -> Iter
         yield partial(run_watched, partial(_run_with_spill, job, options, runner))
 
 
+def say_if_resuming(job: Launchable) -> None:
+    if storage.names_in(job.work_folder):
+        log.info("resuming: batches that an earlier run finished are not done again")
+
+
 def _wait_for(result: Any) -> None:
     try:
         state = result.wait_until_finish()

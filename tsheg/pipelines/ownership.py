@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+from collections.abc import Sequence
 from typing import Any
 
 from tsheg.errors import TshegError
@@ -48,7 +49,7 @@ def _own_files_by_name(output: str, manifest: dict[str, Any]) -> Fingerprints:
     """For a manifest that lists its tables but has no fingerprints."""
     names = list(manifest["files"])
     card = (storage.read_if_there(f"{output}/{CARD}") or b"").decode(errors="replace")
-    if html.unescape(card) == html.unescape(render_card(manifest)):
+    if html.unescape(card) == html.unescape(render_card(manifest, names_run=False)):
         names.append(CARD)
     if b"<title>tsheg report</title>" in (storage.read_if_there(f"{output}/{REPORT}") or b""):
         names.append(REPORT)
@@ -65,21 +66,27 @@ def data_files(output: str, command: str) -> set[str]:
     return sequences.present_files(output) if command == TOKENIZE else present_files(output)
 
 
-def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> None:
-    """Raise if publishing would replace a file that is in none of `own`, or mix its rows with the command's."""
-    entries, is_tokenized = set(storage.names_in(output)), command == TOKENIZE
-    pages = [CARD, MANIFEST] if is_tokenized else [CARD, REPORT, MANIFEST]
-    # A disk that ignores case finds README.md under another spelling, and only a listing shows a broken link.
-    names = [name for name in pages if name in entries or storage.exists(f"{output}/{name}")]
-    manifest = read_manifest(output) if MANIFEST in names else None
-    if manifest and is_tokenized != (manifest["command"] == TOKENIZE):
-        raise TshegError(f"{redact(output)}: holds what `tsheg {manifest['command']}` wrote; choose another folder")
-    names += sorted(data_files(output, command))
-    if is_tokenized:
+def _names_in_the_way(output: str, command: str, own: Sequence[Fingerprints]) -> list[str]:
+    """The files there that publishing would replace, or mix its rows with."""
+    entries = set(storage.names_in(output))
+    if command == TOKENIZE:
         # A tokenizer of the user's may bring files of any name.
-        names += sorted(entries.intersection(name for files in own for name in files).difference(names))
+        wanted, folders = [CARD, MANIFEST, *(name for files in own for name in files if name in entries)], []
     else:
-        names += [table for table in SCHEMAS if table in entries and storage.size(f"{output}/{table}") is not None]
+        wanted, folders = [CARD, REPORT, MANIFEST], list(SCHEMAS)
+    # A disk that ignores case finds README.md under another spelling, and only a listing shows a broken link.
+    names = [name for name in wanted if name in entries or storage.exists(f"{output}/{name}")]
+    names += sorted(data_files(output, command))
+    names += [folder for folder in folders if folder in entries and storage.size(f"{output}/{folder}") is not None]
+    return list(dict.fromkeys(names))
+
+
+def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> None:
+    """Raise if a file that is in none of `own` is in the command's way."""
+    names = _names_in_the_way(output, command, own)
+    manifest = read_manifest(output) if MANIFEST in names else None
+    if manifest and (command == TOKENIZE) != (manifest["command"] == TOKENIZE):
+        raise TshegError(f"{redact(output)}: holds what `tsheg {manifest['command']}` wrote; choose another folder")
     if manifest and manifest.keys() <= _MANIFEST_KEYS:
         names.remove(MANIFEST)
     found = fingerprints_of({name: f"{output}/{name}" for name in names})

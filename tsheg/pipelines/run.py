@@ -10,7 +10,6 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 
 import tsheg
-from tsheg.formats import storage
 from tsheg.formats.corpus import read_manifest
 from tsheg.formats.listing import InputFile, describe_inputs
 from tsheg.models.device import device_for_workers
@@ -60,7 +59,6 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
             return manifest
         check_replaceable(job)
         log.info("input files: %d (%.1f MB)", len(files), sum(file.size for file in files) / 1e6)
-        if storage.names_in(job.work_folder):
-            log.info("resuming: batches that an earlier run finished are not done again")
+        launch.say_if_resuming(job)
         run_stages()
     return read_manifest(job.output)

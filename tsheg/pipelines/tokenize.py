@@ -21,7 +21,15 @@ from tsheg.models.subwords.tokenizer import TOKENIZER, read_tokenizer
 from tsheg.pipelines import launch
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.ownership import data_files, entries_of, fingerprints_of, own_files, refuse_foreign_files
-from tsheg.pipelines.swap import begin_swap, finish_swap, is_published, is_swapping, numbered, stage_file
+from tsheg.pipelines.swap import (
+    begin_swap,
+    discard_staging,
+    finish_swap,
+    is_published,
+    is_swapping,
+    numbered,
+    stage_file,
+)
 from tsheg.pipelines.tokenize_job import TokenizeJob
 from tsheg.transforms.digests import digest_of
 from tsheg.transforms.shuffle import Gather
@@ -48,6 +56,7 @@ def run_tokenize(
                     log.info("the sequences are up to date")
                     return read_manifest(job.output)
                 _check_replaceable(job)
+                launch.say_if_resuming(job)
                 add_stages = _prepare(job, list(batches_of(files)), pretrained, asked)
                 if launch.is_detached(options):
                     launch.submit(add_stages, options)
@@ -70,12 +79,17 @@ def _is_up_to_date(job: TokenizeJob, asked: Manifest) -> bool:
 def _check_replaceable(job: TokenizeJob) -> None:
     refuse_foreign_files(job.output, job.command, own_files(job.output))
     if entries_of(job.output) and not job.overwrite:
-        holds, advice = "other files", "write beside them"
-        if read_manifest(job.output):
-            holds, advice = "sequences of another corpus, tokenizer or length, or with files missing", "replace them"
-        raise TshegError(
-            f"{redact(job.output)}: the folder holds {holds}; choose another, or pass --overwrite to {advice}"
-        )
+        manifest = read_manifest(job.output)
+        holds = f"sequences {_difference(manifest, job)}" if manifest else "other files"
+        advice = "pass --overwrite to " + ("replace them" if manifest else "write beside them")
+        raise TshegError(f"{redact(job.output)}: the folder holds {holds}; choose another, or {advice}")
+
+
+def _difference(manifest: Manifest, job: TokenizeJob) -> str:
+    for name in ("length", "fill"):
+        if (value := manifest["settings"][name]) != getattr(job, name):
+            return f"made with --{name} {value}"
+    return "of another corpus or tokenizer, or with files missing"
 
 
 def _prepare(
@@ -105,6 +119,9 @@ def _publish(notes: Iterable[Notes], job: TokenizeJob, manifest: Manifest, token
         if is_published(job.output, job.run_id, summary.files):
             return
         _check_replaceable(job)
+        if not summary.counts["sequences"]:
+            discard_staging(job.output)
+            raise TshegError(f"{redact(job.inputs[0])}: this corpus has no sentences")
         moves = numbered(summary.files) | tokenizer_files
         refuse_foreign_files(job.output, job.command, own_files(job.output), fingerprints_of(moves))
         counts, splits = manifest["counts"] | summary.counts, dict(summary.tallies["splits"])

@@ -14,11 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import tsheg
-from tsheg.errors import UsageError
+from tsheg.errors import TshegError, UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import TOKENIZE, open_manifest
 from tsheg.formats.notes import Notes
-from tsheg.formats.sequences import DEFAULT_VOCAB_SIZE
 from tsheg.formats.spaced import Batch
 from tsheg.models.folder import WORDS
 from tsheg.models.subwords.pretrained import Pretrained
@@ -38,7 +37,7 @@ log = logging.getLogger(__name__)
 
 # More text than this changes the vocabulary little.
 _TRAINING_BYTES, _MOST_SAMPLED_BATCHES = 32 << 20, 32
-_BYTES_TO_CHECK, _WORTH_A_WARNING = 1 << 20, 0.001
+_BYTES_TO_CHECK, _WORTH_A_WARNING, _TOO_MUCH_LOST = 1 << 20, 0.001, 0.05
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,12 @@ class TokenizeJob(Launchable):
     language: str
     words: WordSettings
     """Those that the corpus was built with."""
-    vocab_size: int | None
+    vocab_size: int
+    """Unused with a tokenizer of the user's."""
     length: int
     fill: float
+    lossy: bool
+    """Whether to go on with a tokenizer that loses much of the text."""
 
     def other_paths(self) -> list[str | None]:
         return [self.words.model]
@@ -62,16 +64,15 @@ class TokenizeJob(Launchable):
         return {
             "tsheg_version": tsheg.__version__,
             "command": self.command,
-            "settings": {name: getattr(self, name) for name in ("language", "vocab_size", "length", "fill")},
+            "settings": {name: getattr(self, name) for name in ("language", "length", "fill")}
+            | {"vocab_size": None if pretrained else self.vocab_size},
             "models": models,
         }
 
     def tokenizer_files(self, batches: Sequence[Batch], pretrained: Pretrained | None) -> dict[str, bytes]:
         """Those of the user's tokenizer, or of one that is trained here on a sample of the train split."""
         if pretrained:
-            texts = [text for sample in _samples(batches, _BYTES_TO_CHECK) for text in sample]
-            if (lost := pretrained.share_lost(texts)) >= _WORTH_A_WARNING:
-                log.warning("this tokenizer loses %.1f%% of the characters, as unknown or as accents", 100 * lost)
+            self._check(pretrained, [text for sample in _samples(batches, _BYTES_TO_CHECK) for text in sample])
             return pretrained.files
         from tsheg.models.subwords.training import count_words, train_tokenizer
 
@@ -80,7 +81,17 @@ class TokenizeJob(Launchable):
         cut = load_cutter(language, self.words)
         for texts in _samples(batches, _TRAINING_BYTES):
             words.update(count_words(texts, language, cut))
-        return train_tokenizer(words, language, self.vocab_size or DEFAULT_VOCAB_SIZE, self.length)
+        return train_tokenizer(words, language, self.vocab_size, self.length)
+
+    def _check(self, pretrained: Pretrained, texts: list[str]) -> None:
+        lost = pretrained.share_lost(texts)
+        loss = f"{pretrained.name} loses {lost:.1%} of the corpus's characters, by unknown tokens or its normaliser"
+        if lost >= _TOO_MUCH_LOST and not self.lossy:
+            raise TshegError(f"{loss}; leave out --tokenizer to train one, or pass --lossy to use it anyway")
+        if lost >= _WORTH_A_WARNING:
+            log.warning("warning: %s", loss)
+        if self.length > pretrained.longest:
+            log.warning("warning: --length is more than the tokenizer's model_max_length of %d", pretrained.longest)
 
     def stages(
         self, pipeline: beam.Pipeline, batches: Sequence[Batch], tokenizer: str, separator: str | None
@@ -127,22 +138,14 @@ def _write(sequences: pa.Table, splits: list[str], folder: str) -> Notes:
 
 
 def plan_tokenize(
-    inputs: Sequence[str], output: str, vocab_size: int | None, length: int, fill: float, overwrite: bool
+    inputs: Sequence[str], output: str, vocab_size: int, length: int, fill: float, lossy: bool, overwrite: bool
 ) -> TokenizeJob:
     if len(inputs) != 1:
         raise UsageError("give one built CORPUS; `tsheg build` joins several")
+    corpus, output = storage.absolute(inputs[0]), storage.absolute(output)
     require("tokenizers")
-    corpus = storage.absolute(inputs[0])
-    settings = open_manifest(corpus)["settings"]
-    words = WordSettings(**settings["words"])
+    built = open_manifest(corpus)["settings"]
+    language, words = built["language"], WordSettings(**built["words"])
     return TokenizeJob(
-        TOKENIZE,
-        (corpus,),
-        storage.absolute(output),
-        settings["language"],
-        words,
-        vocab_size,
-        length,
-        fill,
-        overwrite=overwrite,
+        TOKENIZE, (corpus,), output, language, words, vocab_size, length, fill, lossy, overwrite=overwrite
     )

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from tsheg.errors import UsageError
 from tsheg.formats import storage
 from tsheg.formats.corpus import SENTENCES, SPANS
-from tsheg.formats.sequences import DEFAULT_FILL, DEFAULT_LENGTH, SEQUENCES
+from tsheg.formats.sequences import SEQUENCES
 from tsheg.formats.spaced import SPACE
 from tsheg.models.folder import ModelFolder
+from tsheg.models.subwords import DEFAULT_FILL, DEFAULT_LENGTH, SHORTEST_LENGTH
 from tsheg.models.subwords.alignment import NONE, Alignment
 from tsheg.models.subwords.packing import renumbered, sequence_edges
 from tsheg.models.subwords.tokenizer import Encoder
@@ -27,7 +28,6 @@ from tsheg.text.tokens import Tokens
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import conform, texts_of
 
-SHORTEST_LENGTH = 8
 _NEEDS = pa.schema([SENTENCES.field(name) for name in ("doc_id", "paragraph", "text")])
 _CLAUSE_PUNCTUATION = (",", ";", ":")
 

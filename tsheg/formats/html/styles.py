@@ -16,6 +16,7 @@ _PREFORMATTED = ("pre", "xmp", "listing", "plaintext")
 _LAID_OUT_OTHERWISE = ", ".join(["[style]", "[hidden]", *_FALLBACKS, *_PREFORMATTED])
 _FOR_SCREEN_READERS = "span:is(.sr-only, .screen-reader-text, .visually-hidden, .visuallyhidden)"
 _LONGEST_HIDDEN_LABEL, _LONGEST_LINK, _LONGEST_HEADLINE = 200, 600, 150
+_LONGEST_HIDDEN_LINE = 50_000
 _DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)")
 _INVISIBLE = re.compile(r"visibility\s*:\s*hidden")
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)")
@@ -56,10 +57,16 @@ def _apply_style(element: Element) -> None:
 
 def _hide(element: Element) -> None:
     """A tooltip or a decoy is no part of its sentence. More may be the rest of the article, so it is only marked."""
-    if not _is_block(element) and len(element.text) < _LONGEST_HIDDEN_LABEL:
+    is_label = not _is_block(element) and len(element.text) < _LONGEST_HIDDEN_LABEL
+    if is_label or (element.tag not in _FALLBACKS and _is_keyword_spam(element)):
         element.clear()
     element.add_class("hidden")
-    element.attrs["hidden"] = ""
+
+
+def _is_keyword_spam(element: Element) -> bool:
+    """An article has paragraphs. By its bulk, such a line would be taken for the article in place of the real one."""
+    texts = (node.data for node in element.children if isinstance(node, Text))
+    return any(len(line) > _LONGEST_HIDDEN_LINE for text in texts for line in text.split("\n"))
 
 
 def _is_block(element: Element) -> bool:

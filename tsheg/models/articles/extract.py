@@ -14,7 +14,6 @@ from tsheg.formats.html.parsing import parse
 from tsheg.formats.html.styles import visible_body
 from tsheg.formats.markup import WHOLE_PAGE, without_tags
 from tsheg.models.articles.bylines import bylines
-from tsheg.models.articles.decoys import decoys
 from tsheg.models.articles.listing import declared_signs
 from tsheg.models.articles.outline import Outline
 from tsheg.models.articles.scorer import Scorer, shipped_scorer
@@ -53,20 +52,12 @@ def extract_article(
     wanted = document.select(rules.keep) if rules and rules.keep else []
     for element in document.select(rules.drop) if rules and rules.drop else []:
         element.clear()
-    body = visible_body(document)
-    layout = cut_into_blocks(body)
+    layout = cut_into_blocks(visible_body(document))
     is_kept, title, heading, is_listing = _inside(wanted, layout), titles.best, None, False
     if 0 < len(layout.blocks) <= _MOST_BLOCKS:
         outline = Outline.of(layout, titles.all)
         if not is_kept.any():
-            judge = (scorer or shipped_scorer()).judge
-            is_kept, is_listing = judge(outline, signs)
-            if found := decoys(body.select("[hidden]"), layout, outline, is_kept):
-                for element in found:
-                    element.clear()
-                layout = cut_into_blocks(body)
-                outline = Outline.of(layout, titles.all)
-                is_kept, is_listing = judge(outline, signs)
+            is_kept, is_listing = (scorer or shipped_scorer()).judge(outline, signs)
         heading = _heading_above(outline, is_kept, titles)
     elif not is_kept.any():
         is_kept = _has_unlinked_text(layout)

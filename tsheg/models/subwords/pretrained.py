@@ -29,6 +29,8 @@ class Pretrained:
         """`name` is a folder, a tokenizer.json, or a model on the Hugging Face Hub."""
         require("transformers")
         self._tokenizer = tokenizer = _open(os.path.expanduser(name))
+        self.name = redact(name)
+        self.longest: int = tokenizer.model_max_length
         self.separator: str = tokenizer.sep_token or tokenizer.eos_token
         if not self.separator:
             raise TshegError(f"{redact(name)}: has no sep_token or eos_token to put between documents")

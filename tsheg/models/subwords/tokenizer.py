@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,7 +30,7 @@ def read_tokenizer(path: str) -> "Tokenizer":
 
     content = storage.read_if_there(path) or storage.read_if_there(f"{path}/{TOKENIZER}")
     if content is None:
-        raise TshegError(f"{redact(path)}: there is no {TOKENIZER} here")
+        raise TshegError(f"{redact(path)}: no such file, nor a folder with a {TOKENIZER}")
     try:
         return Tokenizer.from_str(content.decode("utf-8-sig"))
     except Exception as error:
@@ -56,7 +56,9 @@ class Encoder:
         # A page that holds "[SEP]" does not end there.
         tokenizer.encode_special_tokens = True
         example = tokenizer.encode("a")
-        self.opening: list[int] = example.ids[: [*example.special_tokens_mask, 0].index(0)]
+        # The last token is the text's or closes it, even if the tokenizer has no token for this text.
+        added_before = sum(takewhile(bool, example.special_tokens_mask[:-1]))
+        self.opening: list[int] = example.ids[:added_before]
         """What the tokenizer puts before a text, such as [CLS]."""
         names = [separator] if separator else USUAL_SEPARATORS
         found = [number for number in map(tokenizer.token_to_id, names) if number is not None]
