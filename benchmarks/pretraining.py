@@ -21,6 +21,7 @@ from typing import Any
 
 import dirty_crawl
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import small_model
 import torch
@@ -33,6 +34,7 @@ import tsheg
 from tsheg.masking import MaskingCollator
 from tsheg.pipelines.local import usable_cores
 from tsheg.process import tune_process
+from tsheg.transforms import pack_sequences
 
 TOKENS, SEEDS, ENTRIES = 3_200_000, (0, 1, 2), 16_000
 MASKED_TOKENS = 2 * TOKENS
@@ -95,6 +97,10 @@ def encode(tokenizer: Any, texts: list[str]) -> list[list[int]]:
     return tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
 
 
+def size_of(texts: list[str]) -> int:
+    return sum(len(text.encode()) for text in texts)
+
+
 def token_stream(tokenizer: Any, documents: list[str]) -> torch.Tensor:
     """Every corpus is packed in the same plain way: its documents end to end, with separators."""
     return torch.cat([torch.tensor([tokenizer.sep_token_id, *encode(tokenizer, [text])[0]]) for text in documents])
@@ -109,7 +115,7 @@ def describe(corpora: dict[str, list[str]], articles: list[str], folder: Path) -
         tokenizer, documents = AutoTokenizer.from_pretrained(folder / run.tokenizer), corpora[run.corpus]
         np.save(folder / f"{run.corpus}.{run.tokenizer}.npy", stream := token_stream(tokenizer, documents))
         found = runs(documents)
-        megabytes, once = sum(len(text.encode()) for text in documents) / 1e6, len(true_runs.intersection(found))
+        megabytes, once = size_of(documents) / 1e6, len(true_runs.intersection(found))
         shares = [100 * once / len(true_runs), 100 * once / len(found)]
         body.append([run.corpus, run.tokenizer, len(documents), megabytes, f"{len(stream):,}", *shares])
     print_table(["Corpus", "Tokenizer", "Documents", "MB", "Tokens", "Articles kept, %", "Article text, once, %"], body)
@@ -136,22 +142,24 @@ def train_and_score(run: Run, seed: int, tests: dict[str, list[str]], folder: Pa
     torch.manual_seed(seed)
     tokenizer = AutoTokenizer.from_pretrained(folder / run.tokenizer)
     model = Model(len(tokenizer), is_causal=not run.masking)
+    scores = {}
     if run.masking:
         batches = masked_batches(folder / "sequences", MaskingCollator(tokenizer, run.masking))
         small_model.pretrain(model, batches, MASKED_TOKENS)
+        # Each way of hiding favours the model that was trained with it, so both are tried.
+        texts = tests["Same sites"] + tests["Word files"]
+        table = pa.table({"doc_id": range(len(texts)), "paragraph": [0] * len(texts), "text": texts})
+        rows = pack_sequences(table, str(folder / run.tokenizer), LENGTH).to_pylist()
+        for name, by_word in (("Tokens hidden", False), ("Words hidden", True)):
+            scores[name] = small_model.masked_bits(model, rows, tokenizer.mask_token_id, by_word) / size_of(texts)
     elif run.corpus:
         stream = torch.from_numpy(np.load(folder / f"{run.corpus}.{run.tokenizer}.npy"))
         small_model.pretrain(model, causal_batches(stream), TOKENS)
-
-    scores = {}
-    for name, texts in tests.items() if run.corpus else ():
-        if run.masking:
-            bits = small_model.masked_bits(
-                model, encode(tokenizer, texts), tokenizer.cls_token_id, tokenizer.mask_token_id
+        for name, texts in tests.items():
+            scores[name] = small_model.causal_bits(model, encode(tokenizer, texts), tokenizer.sep_token_id) / size_of(
+                texts
             )
-        else:
-            bits = small_model.causal_bits(model, encode(tokenizer, texts), tokenizer.sep_token_id)
-        scores[name] = bits / sum(len(text.encode()) for text in texts)
+
     # A title opens with the token that opened a text in pretraining.
     opening = tokenizer.cls_token_id if run.masking else tokenizer.sep_token_id
     train, test = (titles(split, tokenizer, opening) for split in ("train", "test"))
@@ -196,7 +204,7 @@ def main(folder: Path) -> None:
         results = pool.starmap(finished_run, [(*job, crawl.tests, folder) for job in jobs], chunksize=1)
     scores = dict(zip(jobs, results, strict=True))
     for title, compared in COMPARISONS.items():
-        names = [*crawl.tests, "TNCC"]
+        names = list(scores[next(iter(compared.values())), SEEDS[0]])
         body = [
             [label, *(spread([scores[run, seed][name] for seed in SEEDS]) for name in names)]
             for label, run in compared.items()

@@ -124,18 +124,17 @@ def causal_bits(model: Model, texts: Sequence[list[int]], separator: int) -> flo
 
 
 @torch.no_grad()
-def masked_bits(model: Model, texts: Sequence[list[int]], opening: int, mask: int, every: int = 7) -> float:
-    """Of each token when it is masked, with every seventh around it. This is no probability of the text."""
-    pieces = [
-        torch.tensor([opening, *ids[at : at + LENGTH - 1]]) for ids in texts for at in range(0, len(ids), LENGTH - 1)
-    ]
+def masked_bits(model: Model, rows: Sequence[dict], mask: int, by_word: bool, every: int = 7) -> float:
+    """Of each token, when every seventh token or word is hidden with it. This is no probability of the text."""
+    ids, words = (
+        pad_sequence([torch.tensor(row[name]) for row in rows], True, -1) for name in ("input_ids", "word_ids")
+    )
+    units = words if by_word else torch.arange(ids.shape[1]).expand_as(ids)
     nats = 0.0
-    for ids, phase in itertools.product(pad_sequence(pieces, True, IGNORED).split(SEQUENCES_A_STEP), range(every)):
-        positions = torch.arange(ids.shape[1])
-        is_masked = (positions % every == phase) & (positions > 0)
-        inputs = ids.clamp(min=0).masked_fill(is_masked, mask)
-        labels = ids.masked_fill(~is_masked, IGNORED)
-        nats += float(model.nats({"input_ids": inputs, "attention_mask": ids != IGNORED, "labels": labels}))
+    for batch, phase in itertools.product(torch.arange(len(ids)).split(SEQUENCES_A_STEP), range(every)):
+        is_hidden = (units[batch] % every == phase) & (words[batch] >= 0)
+        inputs, labels = ids[batch].clamp(min=0).masked_fill(is_hidden, mask), ids[batch].where(is_hidden, IGNORED)
+        nats += float(model.nats({"input_ids": inputs, "attention_mask": ids[batch] >= 0, "labels": labels}))
     return nats / math.log(2)
 
 
