@@ -12,6 +12,7 @@ from support import SAMPLE, story
 from tokenizers import Tokenizer
 
 from tsheg.models.subwords.packing import renumbered, sequence_edges
+from tsheg.models.subwords.tokenizer import Encoder
 from tsheg.models.subwords.training import count_words, train_tokenizer
 from tsheg.models.words.cutters import load_cutter
 from tsheg.settings import WordSettings
@@ -47,6 +48,25 @@ PIECES = st.sampled_from(
 @given(st.lists(st.one_of(PIECES, st.text(max_size=5))).map("".join))
 def test_decoding_gives_back_any_text(tokenizer, text):
     assert tokenizer.decode(tokenizer.encode(text).ids) == text
+
+
+@pytest.fixture(scope="module")
+def encoders(tokenizer, tmp_path_factory):
+    """One that counts the offsets from the ids, and one that asks the library for them."""
+    path = str(tmp_path_factory.mktemp("tokenizer") / "tokenizer.json")
+    tokenizer.save(path)
+    counting, asking = Encoder(path), Encoder(path)
+    assert counting._spellings
+    asking._spellings = None
+    return counting, asking
+
+
+@given(st.lists(st.lists(st.one_of(PIECES, st.text(max_size=5))).map("".join), min_size=1, max_size=4))
+def test_counted_offsets_are_the_librarys(encoders, documents):
+    counted, asked = (
+        {name: values.tolist() for name, values in vars(each.encode(documents)).items()} for each in encoders
+    )
+    assert counted == asked
 
 
 def test_no_merge_makes_a_special_token(words):

@@ -82,7 +82,7 @@ class PackSequences(TableStage):
         tokens = Tokens.of(texts, get_language(self.language))
         sentence_starts = tokens.edges[tokens.text_starts]
         document_edges = [0, *(np.flatnonzero(_is_last(sentences["doc_id"])) + 1).tolist()]
-        encoded = encoder.encode("".join(texts[first:end]) for first, end in pairwise(document_edges))
+        encoded = encoder.encode(["".join(texts[first:end]) for first, end in pairwise(document_edges)])
         alignment = Alignment(encoded, code_points("".join(texts)))
 
         opens_word = alignment.opens(cut(texts, tokens).starts())

@@ -1,7 +1,8 @@
 """A Hugging Face tokenizer as packing uses it. Workers need `tokenizers` for this, but not `transformers`."""
 
 import importlib.util
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
@@ -11,12 +12,15 @@ import numpy as np
 from tsheg.errors import TshegError
 from tsheg.formats import storage
 from tsheg.formats.urls import redact
+from tsheg.text.arrays import running_total
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"
 USUAL_SEPARATORS = ("[SEP]", "</s>", "<sep>", "<eos>", "[EOS]", "<|endoftext|>", "<|end_of_text|>")
+_BYTE_ENTRY = re.compile("<0x[0-9A-F]{2}>")
+_PROBE = "ཀ་ཁ། A  b\n\U0010fffd"
 
 
 def require(library: str) -> None:
@@ -65,18 +69,58 @@ class Encoder:
         if not found:
             raise TshegError(f"{redact(path)}: has no token to put between documents, such as {names[0]}")
         self._separator = found[0]
+        self._spellings = _Spellings(tokenizer) if _spells_its_text(tokenizer) else None
 
-    def encode(self, documents: Iterable[str]) -> Encoded:
+    def encode(self, documents: Sequence[str]) -> Encoded:
         """Each document is followed by the separator, which stands at its end and holds no character."""
-        ids, offsets, lengths, start = [], [], [], 0
-        for document in documents:
+        document_edges = running_total(np.array(list(map(len, documents))))
+        if self._spellings:
+            # The library is twice as fast when it need not find the offsets.
+            encodings = (self._tokenizer.encode_batch_fast([each], add_special_tokens=False)[0] for each in documents)
+            ids, is_separator = self._joined([np.array(encoding.ids, np.int32) for encoding in encodings])
+            starts, ends = self._spellings.offsets(ids, is_separator)
+            if np.array_equal(ends[is_separator], document_edges[1:]):
+                return Encoded(ids, starts, ends, is_separator)
+        by_document, offsets = [], []
+        for document, start in zip(documents, document_edges.tolist(), strict=False):
             encoding = self._tokenizer.encode(document, add_special_tokens=False)
-            ids.append(np.array([*encoding.ids, self._separator], np.int32))
+            by_document.append(np.array(encoding.ids, np.int32))
             edges = chain(chain.from_iterable(encoding.offsets), [len(document)] * 2)
-            offsets.append(start + np.fromiter(edges, np.int32, 2 * len(ids[-1])))
-            lengths.append(len(ids[-1]))
-            start += len(document)
+            offsets.append(start + np.fromiter(edges, np.int32))
+        ids, is_separator = self._joined(by_document)
         starts, ends = np.concatenate(offsets).reshape(-1, 2).T
-        is_separator = np.zeros(len(starts), bool)
-        is_separator[np.cumsum(lengths) - 1] = True
-        return Encoded(np.concatenate(ids), starts, ends, is_separator)
+        return Encoded(ids, starts, ends, is_separator)
+
+    def _joined(self, by_document: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The ids with the separators, and which are those."""
+        ids, document_ends = np.concatenate(by_document), np.cumsum(list(map(len, by_document)))
+        return np.insert(ids, document_ends, self._separator), np.insert(np.zeros(len(ids), bool), document_ends, True)
+
+
+def _bytes_of(entry: str) -> bytes:
+    return bytes.fromhex(entry[3:-1]) if _BYTE_ENTRY.fullmatch(entry) else entry.encode()
+
+
+def _spells_its_text(tokenizer: "Tokenizer") -> bool:
+    """Whether a text's entries, end to end, are that text. Those of tsheg's own tokenizer are."""
+    entries = tokenizer.encode(_PROBE, add_special_tokens=False).tokens
+    return tokenizer.normalizer is None and b"".join(map(_bytes_of, entries)) == _PROBE.encode()
+
+
+class _Spellings:
+    """For such a tokenizer, the offsets follow from the ids."""
+
+    def __init__(self, tokenizer: "Tokenizer") -> None:
+        vocabulary = tokenizer.get_vocab()
+        self._characters_begun = np.zeros(max(vocabulary.values()) + 1, np.int32)
+        self._starts_inside_character = np.zeros(len(self._characters_begun), bool)
+        for entry, number in vocabulary.items():
+            # In UTF-8, each byte of a character but its first starts with the bits 10.
+            goes_on = [byte >> 6 == 0b10 for byte in _bytes_of(entry)]
+            self._characters_begun[number] = goes_on.count(False)
+            self._starts_inside_character[number] = any(goes_on[:1])
+
+    def offsets(self, ids: np.ndarray, is_separator: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        begun = self._characters_begun[ids] * ~is_separator
+        ends = np.cumsum(begun, dtype=np.int32)
+        return ends - begun - self._starts_inside_character[ids], ends
