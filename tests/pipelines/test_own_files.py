@@ -1,5 +1,6 @@
 """tsheg replaces or deletes only what it can show that it wrote."""
 
+import json
 import os
 import shutil
 import threading
@@ -119,3 +120,12 @@ def test_a_part_of_the_crawl_cannot_be_the_output(tmp_path):
         shutil.copy(SAMPLE, put(tmp_path / name))
     with pytest.raises(TshegError, match=r"sample\.jsonl would not be read"):
         build(tmp_path, tmp_path / "b", NO_MWES, overwrite=True)
+
+
+def test_a_name_in_an_old_manifest_does_not_get_a_file_deleted(tmp_path):
+    manifest = build(SAMPLE, tmp_path / "out", NO_MWES)
+    (tmp_path / "mine.txt").write_text("mine")
+    manifest["fingerprints"]["../mine.txt"] = "4 bytes"
+    (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
+    build(SAMPLE, tmp_path / "out", NO_MWES | {"validation_share": 0.5}, overwrite=True)
+    assert (tmp_path / "mine.txt").read_text() == "mine"

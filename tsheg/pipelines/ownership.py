@@ -81,8 +81,8 @@ def _names_in_the_way(output: str, command: str, own: Sequence[Fingerprints]) ->
     return list(dict.fromkeys(names))
 
 
-def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> None:
-    """Raise if a file that is in none of `own` is in the command's way."""
+def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> list[str]:
+    """Raise if a file that is in none of `own` is in the command's way. Gives the others, which may be replaced."""
     names = _names_in_the_way(output, command, own)
     manifest = read_manifest(output) if MANIFEST in names else None
     if manifest and (command == TOKENIZE) != (manifest["command"] == TOKENIZE):
@@ -97,3 +97,4 @@ def refuse_foreign_files(output: str, command: str, *own: Fingerprints) -> None:
             f"{redact(output)}: {foreign[0]}{others} is not tsheg's, or has been changed since tsheg wrote it; "
             "move it, or choose another folder"
         )
+    return names

@@ -9,7 +9,7 @@ from tsheg.formats import staging, storage
 from tsheg.formats.corpus import MANIFEST, read_manifest
 from tsheg.formats.staging import JOURNAL, STAGING
 from tsheg.formats.urls import redact
-from tsheg.pipelines.ownership import Fingerprints, data_files, own_files, refuse_foreign_files
+from tsheg.pipelines.ownership import Fingerprints, own_files, refuse_foreign_files
 
 
 def _journal(output: str) -> str:
@@ -72,9 +72,9 @@ def _replace_files(output: str, moves: dict[str, str], manifest: dict, old_files
             raise TshegError(f"{redact(output)}: {name} is missing; choose another folder, or empty this one")
 
     # After a crash, the user may have put files here.
-    refuse_foreign_files(output, manifest["command"], old_files, manifest["fingerprints"])
+    replaceable = refuse_foreign_files(output, manifest["command"], old_files, manifest["fingerprints"])
     storage.remove(f"{output}/{MANIFEST}")
-    stale = (data_files(output, manifest["command"]) | old_files.keys()) - moves.keys()
+    stale = set(replaceable) - moves.keys()
     storage.remove_all(f"{output}/{name}" for name in stale)
     storage.remove_empty_folders(*{f"{output}/{name.partition('/')[0]}" for name in stale})
     storage.in_parallel(move, moves)
