@@ -79,6 +79,10 @@ def present_files(folder: str) -> set[str]:
     return {name for name in names if name.endswith(".parquet")}
 
 
+def split_of_file(path: str) -> str:
+    return path.rpartition("/")[2].partition("-")[0]
+
+
 def doc_id(key: int) -> str:
     return f"{key:016x}"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tsheg.errors import TshegError
 from tsheg.formats import remote, storage
-from tsheg.formats.corpus import MANIFEST, read_manifest, table_files
+from tsheg.formats.corpus import MANIFEST, read_manifest, split_of_file, table_files
 from tsheg.formats.opening import is_compressed, plain_suffix
 from tsheg.formats.staging import is_staged
 from tsheg.formats.urls import redact
@@ -113,7 +113,7 @@ def _documents_of(folder: str, manifest: dict[str, Any]) -> Iterator[InputFile]:
         if path not in present:
             raise TshegError(f"{redact(path)}: this file of the corpus is missing")
         of_corpus = OfCorpus(
-            split=path.rpartition("/")[2].partition("-")[0],
+            split=split_of_file(path),
             language=settings["language"],
             validation_share=settings["validation_share"],
             keep_fields=tuple(settings["input"].get("keep_fields", ())),

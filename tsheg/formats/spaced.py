@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
-from tsheg.formats.corpus import SENTENCES, SPANS
+from tsheg.formats.corpus import SPANS, split_of_file
 from tsheg.formats.listing import InputFile
 from tsheg.formats.urls import redact
 
@@ -33,7 +33,7 @@ class Batch:
 
 
 def batches_of(sentence_files: Sequence[InputFile]) -> Iterator[Batch]:
-    for split, files in groupby(sentence_files, lambda file: file.path.rpartition("/")[2].partition("-")[0]):
+    for split, files in groupby(sentence_files, lambda file: split_of_file(file.path)):
         batch = Batch(split, ())
         for file in files:
             if batch.text_bytes >= _SMALLEST_BATCH_BYTES:
@@ -46,7 +46,7 @@ def batches_of(sentence_files: Sequence[InputFile]) -> Iterator[Batch]:
 def _read_spaced(path: str) -> pa.Table:
     """A file of sentences holds the same documents as the file of its name in documents/."""
     corpus, _, name = path.rpartition("/sentences/")
-    sentences = storage.read_table(path, [*SENTENCES.names, SPANS.name])
+    sentences = storage.read_table(path, ["doc_id", "paragraph", "text", SPANS.name])
     documents = storage.read_table(f"{corpus}/documents/{name}", ["doc_id", "text"]).to_pydict()
     texts = dict(zip(documents["doc_id"], documents["text"], strict=True))
     spaces: list[str] = []

@@ -18,7 +18,7 @@ from tsheg.pipelines.claim import claim
 from tsheg.pipelines.job import Job
 from tsheg.pipelines.options import runner_name
 from tsheg.pipelines.publish import Publish, check_replaceable, is_result_of
-from tsheg.pipelines.swap import finish_swap, is_swapping
+from tsheg.pipelines.swap import finish_any_swap
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,7 @@ def _run_unless_done(job: Job, files: list[InputFile], run_stages: Callable[[], 
     # A missing file fails here and not on a worker.
     job.excluded_files()
     with claim(job.output, job.run_id, "launcher"):
-        if is_swapping(job.output):
-            finish_swap(job.output)
+        finish_any_swap(job.output)
         if (manifest := read_manifest(job.output)) and is_result_of(manifest, job, describe_inputs(files)):
             if manifest["tsheg_version"] == tsheg.__version__:
                 log.info("the corpus is up to date")

@@ -35,8 +35,7 @@ def numbered(staged: Mapping[str, list[str]]) -> dict[str, str]:
 
 def is_published(output: str, run_id: str, staged: Mapping[str, list[str]]) -> bool:
     """A retry of the publishing step may find its own work done, or begun, which this finishes."""
-    if is_swapping(output):
-        finish_swap(output)
+    finish_any_swap(output)
     is_moved = not any(storage.exists(paths[0]) for paths in staged.values())
     return is_moved and (read_manifest(output) or {}).get("run_id") == run_id
 
@@ -51,8 +50,10 @@ def begin_swap(output: str, moves: dict[str, str], manifest: dict) -> None:
     storage.write(_journal(output), json.dumps(journal).encode())
 
 
-def is_swapping(output: str) -> bool:
-    return storage.exists(_journal(output))
+def finish_any_swap(output: str) -> None:
+    """One that a crash or an earlier attempt left unfinished."""
+    if storage.exists(_journal(output)):
+        finish_swap(output)
 
 
 def finish_swap(output: str) -> None:

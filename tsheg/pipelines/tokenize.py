@@ -14,19 +14,20 @@ from tsheg.formats.corpus import CARD, FORMAT_VERSION, open_manifest, read_manif
 from tsheg.formats.listing import describe_inputs, sentence_files
 from tsheg.formats.notes import Notes, Summary
 from tsheg.formats.report import render_sequences_card
+from tsheg.formats.sequences import TOKENIZER
 from tsheg.formats.spaced import Batch, batches_of
 from tsheg.formats.urls import redact
 from tsheg.models.subwords.pretrained import Pretrained
-from tsheg.models.subwords.tokenizer import TOKENIZER, read_tokenizer
+from tsheg.models.subwords.tokenizer import read_tokenizer
 from tsheg.pipelines import launch
 from tsheg.pipelines.claim import claim
 from tsheg.pipelines.ownership import data_files, entries_of, fingerprints_of, own_files, refuse_foreign_files
 from tsheg.pipelines.swap import (
     begin_swap,
     discard_staging,
+    finish_any_swap,
     finish_swap,
     is_published,
-    is_swapping,
     numbered,
     stage_file,
 )
@@ -50,8 +51,7 @@ def run_tokenize(
             pretrained = Pretrained(tokenizer) if tokenizer else None
             asked = job.recipe(pretrained) | {"inputs": describe_inputs(files)}
             with claim(job.output, job.run_id, "launcher"):
-                if is_swapping(job.output):
-                    finish_swap(job.output)
+                finish_any_swap(job.output)
                 if _is_up_to_date(job, asked):
                     log.info("the sequences are up to date")
                     return read_manifest(job.output)

@@ -10,8 +10,9 @@ from typing import Any
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
+from tsheg.formats.sequences import TOKENIZER, TOKENIZER_CONFIG
 from tsheg.formats.urls import redact
-from tsheg.models.subwords.tokenizer import TOKENIZER, TOKENIZER_CONFIG, USUAL_SEPARATORS, read_tokenizer, require
+from tsheg.models.subwords.tokenizer import USUAL_SEPARATORS, read_tokenizer, require
 
 # A lone tokenizer.json does not say what its special tokens are for.
 _USUAL_NAMES = {

@@ -11,13 +11,13 @@ import numpy as np
 
 from tsheg.errors import TshegError
 from tsheg.formats import storage
+from tsheg.formats.sequences import TOKENIZER
 from tsheg.formats.urls import redact
 from tsheg.text.arrays import running_total
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"
 USUAL_SEPARATORS = ("[SEP]", "</s>", "<sep>", "<eos>", "[EOS]", "<|endoftext|>", "<|end_of_text|>")
 _BYTE_ENTRY = re.compile("<0x[0-9A-F]{2}>")
 _PROBE = "ཀ་ཁ། A  b\n\U0010fffd"

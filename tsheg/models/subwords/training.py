@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from tsheg.models.subwords.tokenizer import TOKENIZER, TOKENIZER_CONFIG
+from tsheg.formats.sequences import TOKENIZER, TOKENIZER_CONFIG
 from tsheg.models.words.cutters import Cutter
 from tsheg.text.language import Kind, Language, WordClass
 from tsheg.text.pieces import Pieces, code_points
