@@ -92,6 +92,12 @@ def main() -> None:
     print_table(["P / R / F", "Syllables", "Words"], body)
     print("Learned score:", score_phrases(set(found.tolist()), labels))
 
+    # What a user gets from a random sample of labels in one corpus.
+    for count in (40, 250, 1000, 2500):
+        sample = unseen.select(np.random.default_rng(0).permutation(len(unseen.keys))[: count * 5 // 4])
+        found = unseen.keys[held_out_scores(sample, unseen) >= THRESHOLD]
+        print(f"From {count} labels:", score_phrases(set(found.tolist()), labels))
+
 
 if __name__ == "__main__":
     main()

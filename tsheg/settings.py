@@ -133,6 +133,8 @@ class ExpressionSettings(Section):
     max_words: Annotated[int, Field(ge=2, le=40)] = 14
     reduction_margin: Annotated[float, Field(ge=0, lt=1)] = 0.05
     min_score: Share | None = None
+    always_keep: tuple[str, ...] = ()
+    always_drop: tuple[str, ...] = ()
     keep_discarded: bool = False
     mark_spans: bool = False
     paper: PaperSettings = PaperSettings()

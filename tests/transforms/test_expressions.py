@@ -2,7 +2,7 @@ import gzip
 from itertools import chain
 
 import pytest
-from support import SAMPLE, all_rows, build, rows, story, write_texts
+from support import SAMPLE, STORED, all_rows, build, rows, story, tsheg, write_texts
 
 INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
 
@@ -87,3 +87,37 @@ def test_a_text_that_is_cut_in_two_ways_is_listed_once(tmp_path):
     )
     assert [row["frequency"] for row in kept] == [4]
     assert [(row["frequency"], row["filter"]) for row in discarded] == [(3, "segmentation")]
+
+
+def test_listed_phrases_are_always_kept_or_dropped(tmp_path, small_batches):
+    texts = [story(seed) for seed in range(6)] + [f"{story(9)} ཁོས་གཡུ་ཡི་སྒོ་མོ་ཆེ་ཞིག་བཟོས།"]
+    inputs, rare, piece = [SAMPLE, write_texts(tmp_path / "in.jsonl", texts)], "གཡུ་ཡི་སྒོ་མོ་ཆེ", "གངས་རི་ཞིབ་འཇུག"
+    build(inputs, tmp_path / "plain")
+    lists = {"mwes.always_keep": [f"{rare}།", piece, "ཀ་ཁ་ག་ང"], "mwes.always_drop": [f"{INSTITUTE}་"]}
+    build(inputs, tmp_path / "out", lists | {"mwes.keep_discarded": True, "mwes.mark_spans": True})
+    plain, listed = ({row["text"]: row for row in rows(tmp_path / name, "mwes")} for name in ("plain", "out"))
+    assert listed.keys() == plain.keys() - {INSTITUTE} | {rare, piece}
+    sentences = rows(tmp_path / "out", "sentences")
+    for text in (rare, piece):
+        assert (listed[text]["frequency"], listed[text]["score"]) == (
+            sum(row["text"].count(text) for row in sentences),
+            1,
+        )
+    assert {row["text"]: row["filter"] for row in rows(tmp_path / "out", "mwes_discarded")}[INSTITUTE] == "always_drop"
+    assert rare in {row["text"][span["start"] : span["end"]] for row in sentences for span in row["mwes"]}
+    for name in ("list.tsv", "tokens.json"):
+        assert tsheg("export", tmp_path / "out", "-o", tmp_path / name).returncode == 0
+        assert rare in (tmp_path / name).read_text()
+
+
+def test_a_phrase_in_both_lists_is_refused(tmp_path):
+    (tmp_path / "list.txt").write_text(f"{INSTITUTE}\n")
+    result = tsheg("mine", SAMPLE, "-o", "out", "--keep-mwes", "list.txt", "--drop-mwes", "list.txt", cwd=tmp_path)
+    assert result.returncode == 2 and "both" in result.stderr and not (tmp_path / "out").exists()
+
+
+def test_a_score_is_not_trained_on_a_few_labels(tmp_path):
+    (tmp_path / "labels.tsv").write_text(f"words\tlabel\n{INSTITUTE}\tyes\n")
+    result = tsheg("train", "mwes", "--labels", "labels.tsv", "--corpus", STORED, "-o", "model", cwd=tmp_path)
+    assert "needs 1000 labelled phrases" in result.stderr and "1 yes and 0 no" in result.stderr
+    assert result.returncode == 1 and not (tmp_path / "model").exists()

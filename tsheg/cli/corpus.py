@@ -43,6 +43,8 @@ Segmented = Annotated[bool, typer.Option("--segmented", help="The text has space
 KeepDiscarded = Annotated[
     bool, typer.Option("--keep-discarded", help="Write the other candidates, with their filter, to mwes_discarded/.")
 ]
+KeepMwes = Annotated[str | None, typer.Option(metavar="FILE", help="Expressions to always keep, one a line.")]
+DropMwes = Annotated[str | None, typer.Option(metavar="FILE", help="Expressions to always drop, one a line.")]
 
 
 def build(
@@ -64,6 +66,8 @@ def build(
     mark_mwes: Annotated[bool, typer.Option("--mark-mwes", help="Add the expressions' spans to sentences/.")] = False,
     roles: Annotated[bool, typer.Option("--roles", help="Label Tibetan semantic roles, in roles/.")] = False,
     keep_discarded: KeepDiscarded = False,
+    keep_mwes: KeepMwes = None,
+    drop_mwes: DropMwes = None,
     word_list: WordList = None,
     segmented: Segmented = False,
 ) -> None:
@@ -73,7 +77,9 @@ def build(
     """
     if no_mwes and mark_mwes:
         raise UsageError("--mark-mwes needs the expressions that --no-mwes leaves out")
-    overrides = _overrides(language, text_field, text_record, word_list, segmented, keep_discarded) | {
+    if no_mwes and (keep_mwes or drop_mwes):
+        raise UsageError("--keep-mwes and --drop-mwes need the expressions that --no-mwes leaves out")
+    overrides = _overrides(language, text_field, text_record, word_list, segmented) | {
         "input.keep_fields": keep_fields or None,
         "exclude.files": exclude or None,
         "sentences.threshold": threshold,
@@ -82,6 +88,7 @@ def build(
         "mwes.mark_spans": mark_mwes or None,
         "roles.enabled": roles or None,
     }
+    overrides |= _mining_overrides(keep_discarded, keep_mwes, drop_mwes)
     _run("build", inputs, output, config, overrides, models, workers, device, overwrite)
 
 
@@ -97,12 +104,15 @@ def mine(
     device: Device = "auto",
     models: Models = None,
     keep_discarded: KeepDiscarded = False,
+    keep_mwes: KeepMwes = None,
+    drop_mwes: DropMwes = None,
     word_list: WordList = None,
     segmented: Segmented = False,
 ) -> None:
     """Mine only the expressions, from a built corpus or from a crawl."""
-    overrides = _overrides(language, text_field, text_record, word_list, segmented, keep_discarded)
+    overrides = _overrides(language, text_field, text_record, word_list, segmented)
     overrides |= {"mwes.enabled": True, "mwes.mark_spans": False, "roles.enabled": False}
+    overrides |= _mining_overrides(keep_discarded, keep_mwes, drop_mwes)
     _run("mine", inputs, output, config, overrides, models, workers, device, overwrite)
 
 
@@ -112,7 +122,6 @@ def _overrides(
     text_record: RecordUnit | None,
     word_list: str | None,
     segmented: bool,
-    keep_discarded: bool,
 ) -> dict[str, Any]:
     return {
         "language": language,
@@ -120,7 +129,14 @@ def _overrides(
         "input.text_record": text_record and text_record.value,
         "words.user_words": read_word_list(word_list) or None,
         "words.segmented": segmented or None,
+    }
+
+
+def _mining_overrides(keep_discarded: bool, keep_mwes: str | None, drop_mwes: str | None) -> dict[str, Any]:
+    return {
         "mwes.keep_discarded": keep_discarded or None,
+        "mwes.always_keep": read_word_list(keep_mwes) or None,
+        "mwes.always_drop": read_word_list(drop_mwes) or None,
     }
 
 

@@ -26,6 +26,7 @@ from tsheg.models.folder import (
     is_available,
 )
 from tsheg.models.furniture.scorer import furniture_models
+from tsheg.models.mwe.listed import check_lists
 from tsheg.pipelines.census import CountSentences, length_notes
 from tsheg.pipelines.examples import QuoteExpressions
 from tsheg.pipelines.growth import old_splits, with_inherited
@@ -222,7 +223,7 @@ def plan_job(
     if built and not overrides.get("language"):
         overrides["language"] = built["settings"]["language"]
     settings = load_settings(config, overrides)
-    get_language(settings.language)
+    check_lists(settings.mwes, get_language(settings.language))
     if settings.roles.enabled and settings.language != "bo":
         raise UsageError("semantic roles are for Tibetan only")
     return Job(

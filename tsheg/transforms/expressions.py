@@ -15,6 +15,7 @@ from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SENTENCES
 from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.judge import Judge, one_for_each_text, rank
+from tsheg.models.mwe.listed import OCCURRENCES, check_lists, find_listed, warn_of_unfindable, with_listed
 from tsheg.models.mwe.mining import lowest_frequency, min_frequency, suffix_rows
 from tsheg.models.mwe.nagao import count_ngrams
 from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
@@ -61,6 +62,8 @@ class MineExpressions(CorpusStage):
 
     def expand(self, words: beam.PCollection) -> Any:
         language, settings, folder = self.language, self.settings, self.work_folder(words.pipeline)
+        check_lists(settings, get_language(language))
+        warn_of_unfindable(settings.always_keep, get_language(language))
         checkpoints = checkpoint_words(self, words)
         sizes = batch_sizes(checkpoints)
         totals = (
@@ -81,7 +84,7 @@ class MineExpressions(CorpusStage):
             | "NgramsToBatches" >> JoinToBatches()
             | "Judge" >> beam.ParDo(_JudgeFn(language, settings, folder)).with_outputs("discarded", main="accepted")
         )
-        ranked = accepted | "Rank" >> Gather(partial(_rank, settings=settings))
+        ranked = accepted | "Rank" >> Gather(partial(_rank, language=language, settings=settings))
         expressions = ranked | "Expressions" >> beam.MapTuple(lambda distinct, repeats: distinct)
         if not settings.keep_discarded:
             return expressions
@@ -133,6 +136,8 @@ class _Vocabulary:
     batch: int
     order: Order
     checkpoint: Checkpoint
+    listed: Checkpoint | None
+    """Where the phrases that are always kept occur in the batch."""
 
 
 @_timed
@@ -149,7 +154,9 @@ def _send_suffixes(
     )
 
     names = pa.array(stream.names).take(pc.index_in(counts["key"], pa.array(stream.vocabulary)))
-    vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, save(counts.append_column("name", names), folder))
+    listed = save(find_listed(stream, words, settings.always_keep), folder) if settings.always_keep else None
+    named_counts = save(counts.append_column("name", names), folder)
+    vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, named_counts, listed)
     blocks = [(bucket, _with_each_id_once(block)) for bucket, block in by_bucket(rows, openings, sizes)]
     # A table that came in twice counts twice, as it did in the totals.
     times_received = len(joined.checkpoints)
@@ -165,11 +172,12 @@ def _with_each_id_once(suffixes: pa.Table) -> pa.Table:
 def _count_ngrams(suffixes: pa.Table, settings: ExpressionSettings) -> list[KeyedTable]:
     """Each n-gram goes to a batch that it occurs in, which knows how its words are spelled and counted."""
     ngrams = count_ngrams(suffixes, suffixes["min_frequency"][0].as_py(), settings.reduction_margin)
-    return by_batch(ngrams if settings.keep_discarded else ngrams.filter(pc.invert(ngrams["is_piece"])))
+    needs_pieces = settings.keep_discarded or settings.always_keep
+    return by_batch(ngrams if needs_pieces else ngrams.filter(pc.invert(ngrams["is_piece"])))
 
 
 class _JudgeFn(beam.DoFn):
-    """Gives a batch's accepted expressions, and a checkpoint of its discarded ones if those are wanted."""
+    """Gives a batch's accepted expressions and its listed phrases, and a checkpoint of the discarded if wanted."""
 
     def __init__(self, language: str, settings: ExpressionSettings, folder: str) -> None:
         self._language, self._settings, self._folder = language, settings, folder
@@ -180,6 +188,8 @@ class _JudgeFn(beam.DoFn):
 
     def process(self, joined: Joined) -> Iterator[Any]:
         (vocabulary,), received = joined.checkpoints, joined.tables
+        if vocabulary.listed:
+            yield vocabulary.listed.read()
         if "ngrams" not in received:
             return
         judged = self._judged(received["ngrams"], vocabulary.checkpoint.read())
@@ -201,7 +211,10 @@ class _JudgeFn(beam.DoFn):
 
 
 @_timed
-def _rank(accepted: Iterable[pa.Table], settings: ExpressionSettings) -> tuple[pa.Table, pa.Table]:
+def _rank(tables: Iterable[pa.Table], language: str, settings: ExpressionSettings) -> tuple[pa.Table, pa.Table]:
     """The expressions, and the rarer ways to cut the same texts. The frequency threshold keeps both few."""
-    distinct, repeats = one_for_each_text(pa.concat_tables([EXPRESSIONS.empty_table(), *accepted]))
-    return rank(distinct, settings), repeats
+    accepted, listed = [EXPRESSIONS.empty_table()], [OCCURRENCES.empty_table()]
+    for table in tables:
+        (listed if table.column_names == OCCURRENCES.names else accepted).append(table)
+    distinct, repeats = one_for_each_text(pa.concat_tables(accepted))
+    return rank(with_listed(distinct, pa.concat_tables(listed), get_language(language)), settings), repeats

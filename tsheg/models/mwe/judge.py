@@ -7,10 +7,11 @@ import pyarrow.compute as pc
 from tsheg.formats.corpus import DISCARDED_BY, EXPRESSIONS, SCHEMAS
 from tsheg.models.folder import ModelFolder
 from tsheg.models.mwe.candidates import Candidates
+from tsheg.models.mwe.listed import LISTED_SCORE, listed_forms, matching_form
 from tsheg.models.mwe.stream import CLASS_MASK, FUSED_MARK, spell
 from tsheg.models.mwe.tables import HashTable
 from tsheg.settings import ExpressionSettings
-from tsheg.text.language import WordClass
+from tsheg.text.language import Language, WordClass
 from tsheg.text.tokens import combine_hashes
 
 THRESHOLD = 0.5
@@ -33,6 +34,13 @@ def _untrained_score(candidates: Candidates) -> np.ndarray:
     is_content = (candidates.words & CLASS_MASK) == WordClass.CONTENT
     support = candidates.column("documents") / (candidates.column("documents") + 1)
     return np.sqrt(cohesion * freedom * support) * is_content[candidates.firsts] * is_content[candidates.lasts]
+
+
+def _is_listed(texts: list[str], phrases: tuple[str, ...], language: Language) -> np.ndarray:
+    listed = listed_forms(phrases, language)
+    return (
+        np.array([matching_form(text, language) in listed for text in texts]) if listed else np.zeros(len(texts), bool)
+    )
 
 
 class Judge:
@@ -74,11 +82,19 @@ class Judge:
             score = np.minimum(statistics["left_variety"], statistics["right_variety"])
             failures |= self._paper_failures(statistics, coupling)
 
+        texts = [spell(names, candidates.language) for names in candidates.names]
+        is_kept, is_dropped = (
+            _is_listed(texts, phrases, candidates.language) for phrases in (settings.always_keep, settings.always_drop)
+        )
+        failures = {"always_drop": is_dropped} | {name: failed & ~is_kept for name, failed in failures.items()}
+        if settings.method == "learned":
+            score[is_kept] = LISTED_SCORE
+
         examples = zip(
             *(candidates.counted[f"example_{name}"].to_pylist() for name in ("documents", "sentences")), strict=True
         )
         columns = statistics | {
-            "text": [spell(names, candidates.language) for names in candidates.names],
+            "text": texts,
             "words": [[name.removeprefix(FUSED_MARK) for name in names] for names in candidates.names],
             "score": score.astype(float),
             "examples": [list(zip(*row, strict=True)) for row in examples],

@@ -11,9 +11,13 @@ Labels = dict[int, bool]
 """By `phrase_key`."""
 
 
-def phrase_key(text: str) -> int:
+def letters_of(text: str) -> str:
     """Phrases match by their letters, whatever their tshegs and spaces."""
-    return stable_hash("".join(text.replace("་", "").split()))
+    return "".join(text.replace("་", "").split())
+
+
+def phrase_key(text: str) -> int:
+    return stable_hash(letters_of(text))
 
 
 def read_labels(path: str) -> Labels:

@@ -18,6 +18,8 @@ from tsheg.text.pieces import Pieces
 log = logging.getLogger(__name__)
 
 _NETWORKS, _HIDDEN, _STEPS = 5, 24, 400
+# With fewer, a new score is much worse than the shipped one: see docs/expressions.md.
+FEWEST_LABELS, FEWEST_OF_EACH = 1000, 100
 
 
 def phrase_keys(candidates: Candidates) -> np.ndarray:
@@ -42,12 +44,26 @@ class Examples:
                 labelled = candidates.select(usable)
                 features.append(labelled.features(labelled.edge_syllables(inside_word)))
         if not keys:
-            raise TshegError("none of the labelled phrases is frequent in the text")
+            raise _too_few(0, 0)
         joined = np.concatenate(keys)
         return cls(joined, np.concatenate(features), np.array([labels[key] for key in joined.tolist()]))
 
     def select(self, rows: np.ndarray) -> "Examples":
         return Examples(self.keys[rows], self.features[rows], self.labels[rows])
+
+
+def _check_enough(examples: Examples) -> None:
+    yes, no = (len(np.unique(examples.keys[examples.labels == label])) for label in (True, False))
+    if yes + no < FEWEST_LABELS or min(yes, no) < FEWEST_OF_EACH:
+        raise _too_few(yes, no)
+
+
+def _too_few(yes: int, no: int) -> TshegError:
+    return TshegError(
+        f"a score needs {FEWEST_LABELS} labelled phrases that are frequent in the corpus, with at least "
+        f"{FEWEST_OF_EACH} yes and {FEWEST_OF_EACH} no; there are {yes} yes and {no} no. To change only these phrases, "
+        "give them to `build` or `mine` with --keep-mwes and --drop-mwes"
+    )
 
 
 def fit_score(examples: Examples, seed: int = 0) -> dict[str, np.ndarray]:
@@ -103,6 +119,7 @@ def train(
     weights = (base.weights if base else {}) | tables
     if labels:
         examples = Examples.of(corpora, labels, HashTable.stored_in(weights, "inside_word", (3,)))
+        _check_enough(examples)
         log.info("%d labelled candidates, %d of them expressions", len(examples.labels), examples.labels.sum())
         weights |= fit_score(examples, seed)
     return ModelFolder(MWES, language.code, {}, weights, provenance)
