@@ -2,12 +2,11 @@
 
     python benchmarks/boundaries_choices.py READER
 
-READER is a file in which the pretrained teacher is kept between runs; making it takes about 12 minutes. Each fold is
+READER is a file in which the pretrained teacher is kept between runs; making it takes about 30 minutes. Each fold is
 scored on its randomly sampled excerpts. The dev set plays no part.
 """
 
 import contextlib
-import copy
 import os
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from shared_data import DATA, print_table
+from shared_data import DATA, print_table, training_module
 
 from tsheg.formats.lines import read_texts
 from tsheg.models.boundaries import training
@@ -23,32 +22,26 @@ from tsheg.models.boundaries.evaluation import evaluate
 from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
 from tsheg.models.boundaries.splitter import Splitter
 from tsheg.models.folder import Provenance
+from tsheg.models.reading.reader import pretrain
 from tsheg.models.scores import Scores
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens, stable_hash
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "training"))
-from retrain import tibetan_boundaries
 
 
 def main(reader_path: Path) -> None:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.symlink(DATA, "data")
-        random, hard, ours = map(read_labelled, tibetan_boundaries()[0][1:4])
+        random, hard, ours = map(read_labelled, training_module("retrain").tibetan_boundaries()[0][1:4])
         if not reader_path.exists():
-            torch.manual_seed(0)
-            tokens = Tokens.of(read_texts("news.jsonl"), TIBETAN)
-            reader = training.new_network(training.TEACHER, tokens, training.DROPOUT)
-            training.pretrain(reader, tokens, 2)
-            torch.save(reader, reader_path)
+            torch.save(pretrain(Tokens.of(read_texts("news.jsonl"), TIBETAN), 4, 0, "cpu"), reader_path)
     reader = torch.load(reader_path, weights_only=False)
 
     def small(examples: list) -> torch.nn.Module:
         return training.train(examples, TIBETAN, training.Recipe())
 
     def teacher(examples: list) -> torch.nn.Module:
-        return training.fit(copy.deepcopy(reader), *labelled_windows(examples, TIBETAN), epochs=6, rate=2e-3)
+        return training.fit(training.new_teacher(reader), *labelled_windows(examples, TIBETAN), epochs=6, rate=2e-3)
 
     choices = {
         "Syllables, components and clause features": (small, random + hard),

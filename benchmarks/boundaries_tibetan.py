@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from bo_sent_tokenizer import segment
 from peers import botok_sentences, cuts_of
-from shared_data import DATA, print_table
+from shared_data import DATA, print_table, training_module
 
 import tsheg
 from tsheg.models.boundaries.evaluation import score_cuts
-from tsheg.models.boundaries.labelled import Labelled, labelled_windows, read_labelled
+from tsheg.models.boundaries.labelled import Labelled, from_row, labelled_windows, read_labelled
 from tsheg.models.boundaries.splitter import load_splitter
 from tsheg.text.tibetan import TIBETAN
 
@@ -31,6 +31,8 @@ def cell(split: Callable[[str], list[str]], examples: list[Labelled]) -> str:
 
 def main() -> None:
     sets = {name: read_labelled(str(DATA / f"sentences/bo/{name}.jsonl.gz")) for name in SETS}
+    own = training_module("sources").labelled_ends(DATA, "boundaries-bo-prc-test.tsv")
+    sets = {"dev": sets["dev"], "tibet_cn": [example for row in own for example in from_row(row)]} | sets
     body = [[name, *(cell(split, examples) for split in TOOLS.values())] for name, examples in sets.items()]
     print_table(["F1 (95% interval)", *TOOLS], body)
 

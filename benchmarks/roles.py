@@ -1,112 +1,116 @@
-"""Long and Li's three models and each feature's gain, on held-out classical, modern and spoken text.
+"""The role labeller on the test set, for each role, and Long and Li's three models beside it.
 
-python benchmarks/roles.py        # trains five CRFs: about 5 minutes
+python benchmarks/roles.py        # trains eleven CRFs: about 5 minutes
 """
 
-import itertools
-import re
-import sys
 import tempfile
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
-from shared_data import DATA, print_table, rows
+from shared_data import DATA, print_table, training_module
 
 from tsheg.models.folder import ROLES, ModelFolder
-from tsheg.models.roles import evaluation, rules, tagger
-from tsheg.models.roles.annotated import LIGHT_NOUN, Annotated, read_annotated
-from tsheg.models.roles.labeller import Labeller, RoleModel, load_labeller
-from tsheg.models.roles.training import fit, training_frames
+from tsheg.models.roles import chunks, tagger
+from tsheg.models.roles.annotated import read_annotated
+from tsheg.models.roles.evaluation import score_chunks
+from tsheg.models.roles.folded import network_weights
+from tsheg.models.roles.labelled import Labelled, from_row
+from tsheg.models.roles.labeller import load_labeller
+from tsheg.models.roles.model import Parsed, chunks_by_text, parse
+from tsheg.models.roles.training import Lessons, choose_pace, fit, learn_rules
+from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "training"))
-from role_splits import write_role_files
-
-SPOKEN_RELATIONS = {
-    **dict.fromkeys(["A", "S", "COPS", "EXP", "LVS", "LVA"], "subject"),
-    **dict.fromkeys(["P", "EXIST", "STIM", "T", "PTOP", "LVP"], "object"),
-    **dict.fromkeys(["R", "G", "COPLOC"], "goal"),
-    **dict.fromkeys(["OBL", "ADJ"], "oblique"),
-    "PRED": "complement",
-    "LVO": LIGHT_NOUN,
-}
+LABELLER = load_labeller()
+LONGEST_SHORT_SENTENCE = 22
+Found = Sequence[Sequence[chunks.Chunk]]
 
 
-def spoken() -> list[Annotated]:
-    """An example for each labelled verb, from its first argument to its end. A head is a mention without its marker."""
-    examples = []
-    for row in rows(DATA / "roles/spoken.jsonl.gz"):
-        words = [token if re.match("[ཀ-ྼ།]", token) else "" for token in row["tokens"]]
-        for verb in row["verbs"]:
-            first, end = verb["span"]
-            mentions = [each for each in row["mentions"] if each["verb"] == verb["id"] and each["span"]]
-            mentions = [
-                each for each in mentions if each["roleType"] in SPOKEN_RELATIONS and any(words[slice(*each["span"])])
-            ]
-            if not mentions or not words[first]:
-                continue
-            start = min(first, *(each["span"][0] for each in mentions))
-            pieces = words[start : max(end, *(each["span"][1] for each in mentions))]
-            edges = dict(enumerate(itertools.accumulate(map(len, pieces), initial=0), start))
-            arcs = []
-            for each in mentions:
-                said = [at for at in range(*each["span"]) if words[at] and words[at] != "།"] or [each["span"][0]]
-                head = said[-2 if each["case"] and len(said) > 1 else -1]
-                relation = "subject" if each["semrole"] == "possessor" else SPOKEN_RELATIONS[each["roleType"]]
-                arcs.append(((edges[head], edges[head + 1]), (edges[first], edges[end]), relation))
-            examples.append(Annotated(["".join(pieces)], [""], arcs, document=row["doc"]))
-    return examples
+def labelled(name: str) -> list[Labelled]:
+    return list(map(from_row, training_module("sources").labelled_roles(DATA, name)))
 
 
-def cell(matches: evaluation.Matches, role: str | None = None) -> str:
-    scores = evaluation.scores(matches, role)
-    true = scores.counts[:, 2].sum()
-    return f"{scores.precision:.1f} / {scores.recall:.1f} / {scores.f1:.1f}" + f" ({true})" * bool(role) if true else ""
+def is_simple(example: Labelled) -> bool:
+    """The paper's kind of sentence: short, with one predicate."""
+    return len(example.predicates) == 1 and Tokens.of([example.text], TIBETAN).is_word.sum() <= LONGEST_SHORT_SENTENCE
 
 
-def main() -> None:
+def cell(examples: Sequence[Labelled], found: Found, role: str | None = None, with_verb: bool = False) -> str:
+    scores = score_chunks(examples, found, role, with_verb)
+    return f"{scores.precision:.1f} / {scores.recall:.1f} / {scores.f1:.1f}"
+
+
+def parts_of_speech() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_role_files(DATA, Path(folder))
-        files = {path.stem: read_annotated(str(path)) for path in Path(folder).iterdir()}
-    shipped, folder = load_labeller(), ModelFolder.load(ROLES, "bo")
+        training_module("tag_splits").write_tag_files(DATA, Path(folder))
+        classical, modern = (read_annotated(f"{folder}/{name}") for name in ("tags.test.txt", "modern.test.conllu"))
     body = [
-        ["Classical, its own words", tagger.evaluate(shipped.tagger, files["tags.test"]).f1],
-        ["Classical, the segmenter's words", tagger.evaluate(shipped.tagger, files["tags.test"], shipped.segmenter).f1],
-        ["Modern news, word class only", tagger.evaluate(shipped.tagger, files["modern.test"]).f1],
+        ["Classical, its own words", tagger.evaluate(LABELLER.tagger, classical).f1],
+        ["Classical, the segmenter's words", tagger.evaluate(LABELLER.tagger, classical, LABELLER.segmenter).f1],
+        ["Modern news, word class only", tagger.evaluate(LABELLER.tagger, modern).f1],
     ]
     print_table(["Parts of speech", "Accuracy"], body)
 
-    classical, modern = ([each for each in files[f"{name}.test"] if each.arcs] for name in ("classical", "modern"))
-    tests = {
-        "Classical, gold tags": (classical, True),
-        "Classical, raw": (classical, False),
-        "Modern, gold tags": (modern, True),
-        "Modern, raw": (modern, False),
-        "Spoken, raw": (spoken(), False),
-    }
 
-    def run(model: RoleModel) -> list[tuple[evaluation.Matches, evaluation.Matches]]:
-        labeller = Labeller(shipped.segmenter, shipped.tagger, model)
-        found = [(examples, evaluation.label_examples(labeller, examples, gold)) for examples, gold in tests.values()]
-        return [(evaluation.match_roles(labeller, *each), evaluation.match_core(*each)) for each in found]
+def accuracy(test: list[Labelled]) -> None:
+    again = {(each.document, each.text): each.chunks for each in labelled("roles-bo-test-again.tsv")}
+    body = []
+    for name, wanted in (("Short, one predicate", True), ("Longer, or several clauses", False)):
+        examples = [each for each in test if is_simple(each) == wanted]
+        found, twice = (
+            LABELLER.label([each.text for each in examples]),
+            [each for each in examples if (each.document, each.text) in again],
+        )
+        interval = "{:.1f}–{:.1f}".format(*score_chunks(examples, found).interval())
+        agreement = score_chunks(twice, [again[each.document, each.text] for each in twice]).f1
+        with_verb = score_chunks(examples, found, with_verb=True).f1
+        body.append(
+            [name, len(examples), cell(examples, found), interval, with_verb, f"{agreement:.1f} ({len(twice)})"]
+        )
+    print_table(["Sentences", "Count", "P / R / F", "95% interval", "F with the verb", "Second pass (count)"], body)
 
-    best = run(shipped.model)
-    body = [
-        ["All roles", *(cell(roles) for roles, _ in best)],
-        ["Subjects and objects", *(cell(core) for _, core in best)],
+    # The rare roles need more sentences than the test set has.
+    sets = [test, labelled("roles-bo-dev.tsv")]
+    results = [(examples, LABELLER.label([each.text for each in examples])) for examples in sets]
+    body = []
+    for role in chunks.ROLES:
+        scores = [score_chunks(*result, role) for result in results]
+        body.append([role, *(f"{each.f1:.1f} ({each.counts[:, 2].sum()})" for each in scores)])
+    print_table(["F (true chunks)", "Test", "Dev"], body)
+
+
+def ablation(test: list[Labelled]) -> None:
+    examples, shipped = labelled("roles-bo.tsv"), ModelFolder.load(ROLES, "bo")
+    seen, unseen = (Lessons.of(each, LABELLER.segmenter, LABELLER.tagger, {}) for each in (examples, test))
+    documents = [each.document for each in examples]
+    pace = choose_pace(seen, documents)
+
+    def scored(parsed: list[Parsed]) -> str:
+        return cell(test, chunks_by_text(unseen.sentences.tokens, [each.text for each in test], parsed))
+
+    body = [["1: word and tag", scored(fit(seen, pace, ["word"]).parse(unseen))]]
+    body += [
+        [f"1 + {name}", scored(fit(seen, pace, ["word", name]).parse(unseen))]
+        for name in ("length", "valence", "distance")
     ]
-    body += [[role, *(cell(roles, role) for roles, _ in best)] for role in rules.ROLES]
-    print_table(["P / R / F (true chunks)", *tests], body)
-
-    frames = training_frames(files["classical.train"] + files["modern.train"], shipped.segmenter, shipped.tagger)
-    variants = {"1: word and tag": (), **{f"1 + {name}": (name,) for name in ("length", "valence", "distance")}}
-    variants["2: all three"] = ("length", "valence", "distance")
-    results = {name: run(RoleModel(fit(frames, groups, folder.provenance))) for name, groups in variants.items()}
-    results |= {
-        "2 + clause features": run(RoleModel(replace(folder, settings=folder.settings | {"transformations": []}))),
-        "3: with learned rules": best,
-    }
-    print_table(["P / R / F", *tests], [[name, *(cell(roles) for roles, _ in each)] for name, each in results.items()])
+    parsed = fit(seen, pace).parse(unseen)
+    body.append(["2: all three", scored(parsed)])
+    parsed, learned = (
+        [each.with_rule_bank() for each in parsed],
+        learn_rules(seen, documents, pace),
+    )
+    body.append(["2 + rule bank", scored(parsed)])
+    body.append([f"3: and {len(learned)} learned rules", scored([each.corrected(learned) for each in parsed])])
+    with_network = Lessons.of(test, LABELLER.segmenter, LABELLER.tagger, network_weights(shipped.weights))
+    body.append(
+        ["The network alone", scored(parse(unseen.sentences, with_network.network_scores, 0 * chunks.GRAMMAR)[0])]
+    )
+    body.append(["3 with the network: shipped", cell(test, LABELLER.label([each.text for each in test]))])
+    print_table(["Model", "P / R / F"], body)
 
 
 if __name__ == "__main__":
-    main()
+    parts_of_speech()
+    test_set = labelled("roles-bo-test.tsv")
+    accuracy(test_set)
+    ablation(list(filter(is_simple, test_set)))

@@ -1,9 +1,11 @@
 """What the benchmarks share. They read ../shared/data, or the folder in TSHEG_DATA."""
 
+import importlib
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 from tsheg.formats.lines import json_rows
 
@@ -16,6 +18,12 @@ def rows(path: Path) -> list[dict]:
 
 def news(pattern: str = "*") -> list[dict]:
     return [row for path in sorted(DATA.glob(f"news/{pattern}.jsonl.gz")) for row in rows(path)]
+
+
+def training_module(name: str) -> ModuleType:
+    """A script of training/, which has the project's own labels."""
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "training"))
+    return importlib.import_module(name)
 
 
 def run_tsheg(*arguments: object) -> None:

@@ -1,6 +1,7 @@
 """Invented Tibetan text, and short ways to run the product."""
 
 import gzip
+import importlib.util
 import io
 import json
 import os
@@ -252,3 +253,11 @@ def cleaned(texts, language="bo", exclude=None, **filters):
     kept = {int(row["source_id"]): row["text"] for row in select_documents(records).to_pylist()}
     rejected = [(row["reason"], row["text"]) for row in select_rejected(records).to_pylist()]
     return [kept.get(number) for number in range(len(texts))], rejected
+
+
+def project_labels():
+    """training/sources.py, which joins the project's own labels to the texts that they point into."""
+    specification = importlib.util.spec_from_file_location("sources", ROOT / "training" / "sources.py")
+    module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module

@@ -91,7 +91,7 @@ def test_each_language_splits_evaluates_and_builds(tmp_path, language):
 def test_words_and_roles():
     assert output_of("words", stdin="ངའི་ནང་ལ་ཡོད།").split() == ["ང", "འི་", "ནང་", "ལ་", "ཡོད", "།"]
     assert "ནས་/case.ela" in output_of("words", "--pos", stdin="ཁོ་རི་ནས་བབས་སོང་།").split()
-    assert "[སློབ་ཕྲུག་]AG→ཉོས" in output_of("roles", stdin=SENTENCES["bo"][0])
+    assert "[སློབ་ཕྲུག]AG→ཉོས" in output_of("roles", stdin=SENTENCES["bo"][0])
 
 
 def test_two_workers_build_every_table_and_the_corpus_can_be_mined(tmp_path):
@@ -106,7 +106,6 @@ def test_two_workers_build_every_table_and_the_corpus_can_be_mined(tmp_path):
     [
         ("words", ["words.txt"], []),
         ("pos", ["roles.conllu"], []),
-        ("roles", ["roles.conllu"], []),
         ("boundaries", ["thai.jsonl", "--language", "th"], ["--method", "maxent"]),
     ],
 )
@@ -114,6 +113,20 @@ def test_training_without_a_network(labelled, task, data, method):
     output_of("train", task, *data, *method, "-o", "model", cwd=labelled)
     scores = output_of("evaluate", task, *data, "--model", "model", "--json", cwd=labelled)
     assert json.loads(scores.splitlines()[0])["f1"] == 100
+
+
+def test_roles_are_trained_from_arcs_and_scored_on_chunks(labelled):
+    output_of("train", "roles", "roles.conllu", "-o", "model", cwd=labelled)
+    assert output_of("roles", "--model", labelled / "model", stdin="ཁོས་རྟ་ཉོས།").startswith("[ཁོ]AG→ཉོས ས་[རྟ]PT→ཉོས")
+    assert "no chunks to score" in tsheg("evaluate", "roles", labelled / "roles.conllu").stderr
+
+
+def test_a_splitter_is_corrected(labelled):
+    (labelled / "fix.txt").write_text("ཤ་དང་།\nམར་ཉོས་སོང་།\n")
+    assert "follows 1 of 1" in output_of(
+        "train", "boundaries", "fix.txt", "--from", "shipped", "-o", "model", cwd=labelled
+    )
+    assert output_of("split", "--model", labelled / "model", stdin="ཤ་དང་། མར་ཉོས་སོང་།") == "ཤ་དང་།\nམར་ཉོས་སོང་།\n"
 
 
 def test_expression_tables_train_and_expressions_are_scored(labelled):
@@ -127,7 +140,8 @@ def test_expression_tables_train_and_expressions_are_scored(labelled):
     "command",
     [
         "train boundaries sentences.txt -o out",
-        "train boundaries sentences.txt -o out --from shipped --device cpu",
+        "train boundaries sentences.txt -o out --from shipped --epochs 2",
+        "train roles roles.conllu --unlabelled sentences.txt -o out",
         "train boundaries sentences.txt -o out --device cuda",
         "train boundaries thai.jsonl -o out --language th --method maxent --device cuda",
         "train mwes --labels phrases.tsv --corpus CORPUS -o out",

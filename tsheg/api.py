@@ -9,7 +9,7 @@ from tsheg.errors import UsageError
 if TYPE_CHECKING:
     from tsheg.models.articles.extract import Article
     from tsheg.models.boundaries.splitter import Splitter
-    from tsheg.models.roles.labeller import Chunk
+    from tsheg.models.roles.chunks import Chunk
 
 
 def extract(html: str | bytes, *, keep: str | None = None, drop: str | None = None) -> "Article":

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import assert_invariants, build, rows, write_texts
 
@@ -17,9 +19,28 @@ from tsheg.text.thai_rules import BREAK, NO_BREAK, Space, correct
         ("de", "Am 3. Oktober kam Prof. Lind z. B. mit ca. 40 Gästen. ‖Sie sagte: „Das reicht.“ ‖Dann ging sie."),
         ("ro", "Dl. Pop locuiește pe str. Teilor nr. 5 din 2019. ‖Prețul este de 3.500 de lei. ‖Ce spui?"),
         ("tr", "Prof. Dr. Ak 19. yüzyılda İzmir'i anlattı. ‖İlk kitap 2. baskıyı yaptı. ‖Doç. Su da geldi."),
+        ("en", "We stock nails, bolts, etc. in the back room. ‖The shelf takes approx. nine boxes."),
+        ("en", "Read ch. 4 and pp. 12-19 first. ‖40 pupils took the test."),
+        ("en", "The letter came from T.W. Okoro last week. ‖She moved to the U.S. ‖He stayed behind."),
+        ("en", "The mill closed in May.[14] ‖It reopened later.² ‖Nobody knows why.[citation needed] ‖Work goes on."),
+        ("en", '"Who goes there?" Okoro shouted. ‖"Is anyone hurt?" ‖Bell ran down the stairs to find out.'),
+        ("en", "The map was drawn by A.P.W. Okoro and sold well."),
+        ("en", "3. Lock the gate at night."),
+        ("en", "(a) Rinse the rice ‖(b) Soak it for an hour ‖(c) Boil it"),
+        ("en", "Do this first. ‖1. Open the lid. ‖2. Pour the water."),
+        ("en", "1. Open the file in the viewer. ‖Then read chapter 2. ‖It explains the method."),
+        ("de", "(1) Der Mieter haftet nach Absatz (2) Satz 1 für alle Schäden."),
+        ("ro", "(1) Conform alin. (2) Guvernul poate emite ordonanțe."),
+        ("en", "1) Read parts 1) and 2) of the form"),
+        ("en", "The river rose at night.‖The road was closed. ‖See notes.Txt or write to anna.Bell@a.example today."),
+        ("de", "Wir verkaufen u.a. Brot und Milch. ‖Die städt. Bücherei liegt in der Gartenstr. 7 am Park."),
+        ("de", "1. FC Lind steigt nach zehn Jahren wieder in Deutschlands 2. Liga auf."),
+        ("tr", "Bu sarayı II. Selim yeniletti. ‖Bahçe XVI. Louis döneminde açıldı."),
+        ("th", "พรุ่งนี้ฝนจะตกหรือเปล่า? ‖เราควรเอาร่มไปด้วย"),
+        ("th", "ระวังรถด้วย! ‖ถนนเส้นนี้อันตรายมาก"),
     ],
 )
-def test_european_boundaries(code, marked):
+def test_boundaries(code, marked):
     assert tsheg.split(marked.replace("‖", ""), code) == marked.split("‖")
 
 
@@ -86,3 +107,18 @@ def test_a_build_mines_the_languages_own_words(tmp_path, code, template, slots, 
     assert manifest["counts"]["documents"] == 4
     assert any(expression in row["text"] for row in rows(tmp_path / "out", "mwes"))
     assert ("ORCHID" in (tmp_path / "out/README.md").read_text()) == (code == "th")
+
+
+def test_the_shared_cases(data):
+    for line in (data.parent / "cases.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        if case["via"] in ("split", "words"):
+            pieces = (
+                tsheg.split(case["text"], case["language"]) if case["via"] == "split" else tsheg.words(case["text"])
+            )
+            assert [piece.strip() for piece in pieces] == case["expected"]
+
+
+@pytest.mark.parametrize("text", ["1. " * 30_000, "a. b " * 30_000, "A." * 100_000, ".[1]" * 50_000], ids=len)
+def test_runs_of_list_numbers_and_initials_lose_nothing(text):
+    assert "".join(tsheg.split(text, "en")) == text

@@ -1,29 +1,58 @@
+import itertools
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SAMPLE, build, rows, story, tsheg
+from support import SAMPLE, build, project_labels, rows, story, tsheg, write_jsonl
 
 from tsheg import roles
-from tsheg.models.roles import transformations
-from tsheg.models.roles.clauses import clauses
-from tsheg.models.roles.rules import ROLES, phrase_around, role_of
+from tsheg.models.reading.components import common_components
+from tsheg.models.reading.reader import Size
+from tsheg.models.roles import chain, model, transformations
+from tsheg.models.roles.chunks import GRAMMAR, IMPOSSIBLE, LABELS, Run
+from tsheg.models.roles.evaluation import score_chunks
+from tsheg.models.roles.folded import FoldedNetwork
+from tsheg.models.roles.labelled import from_row, labelled_sentences
+from tsheg.models.roles.labeller import load_labeller
+from tsheg.models.roles.network import RoleNetwork, Shape
+from tsheg.models.roles.sentences import Sentences
+from tsheg.models.roles.words import WordVectors
+from tsheg.models.words.segmenter import load_segmenter
+from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
 
 TWO_CLAUSES = "སློབ་ཕྲུག་གིས་དེབ་ཉོས་ནས་དགེ་རྒན་གྱིས་ཡི་གེ་བྲིས་སོང་།"
 
 
+def spelled(text, **options):
+    return [(text[chunk["start"] : chunk["end"]], chunk["role"]) for chunk in roles(text, **options)]
+
+
 def test_each_chunk_names_its_own_verb():
-    found = [
-        (TWO_CLAUSES[chunk["start"] : chunk["end"]], chunk["role"], TWO_CLAUSES[chunk["predicate"] :].split("་")[0])
-        for chunk in roles(TWO_CLAUSES)
-    ]
-    assert found == [("སློབ་ཕྲུག་", "AG", "ཉོས"), ("དེབ་", "PT", "ཉོས"), ("དགེ་རྒན་", "AG", "བྲིས"), ("ཡི་གེ་", "PT", "བྲིས")]
+    verbs = [TWO_CLAUSES[chunk["predicate"] :].split("་")[0] for chunk in roles(TWO_CLAUSES)]
+    assert spelled(TWO_CLAUSES) == [("སློབ་ཕྲུག", "AG"), ("དེབ", "PT"), ("དགེ་རྒན", "AG"), ("ཡི་གེ", "PT")]
+    assert verbs == ["ཉོས", "ཉོས", "བྲིས", "བྲིས"]
 
 
-@given(st.lists(st.sampled_from([*(f"{each}་" for each in TWO_CLAUSES.split("་")), "། ", "\n", " ", "a", "༢", "("])))
+@pytest.mark.parametrize(
+    ("text", "chunks"),
+    [
+        ("ཁོ་ནི་དགེ་རྒན་ཡིན།", [("ཁོ", "RE"), ("དགེ་རྒན", "CT")]),
+        ("ཁ་སང་ཁོ་ཚོས་གྲོང་པར་རོགས་རམ་བྱས།", [("ཁ་སང", "TM"), ("ཁོ་ཚོ", "AG"), ("གྲོང་པ", "TT")]),
+        ("མོས་ཁ་སང་ཉོས་པའི་དེབ་དེ་བཀླགས།", [("མོ", "AG"), ("ཁ་སང་ཉོས་པའི་དེབ་དེ", "PT")]),
+        ("ཁོང་ལ་བུ་མོ་གཉིས་ཡོད། མོ་སློབ་གྲྭར་ཕྱིན།", [("ཁོང", "PO"), ("བུ་མོ་གཉིས", "BL"), ("མོ", "EX"), ("སློབ་གྲྭ", "DN")]),
+    ],
+)
+def test_chunks_are_whole_phrases_without_their_markers(text, chunks):
+    assert spelled(text) == chunks
+
+
+@given(st.lists(st.sampled_from([*(f"{each}་" for each in TWO_CLAUSES.split("་")), *"།\n a༢(“”)%", "ཁོས"])))
 def test_chunks_are_ordered_and_inside_the_text(pieces):
     text, free_from = "".join(pieces), 0
     for chunk in roles(text):
@@ -31,48 +60,69 @@ def test_chunks_are_ordered_and_inside_the_text(pieces):
         free_from = chunk["end"]
 
 
-def clause_of(tagged):
-    words, tags = zip(*(word.split("/") for word in tagged.split()), strict=True)
-    return next(clauses([f"{word}་" for word in words], tags))
+def test_a_sentence_of_any_length_is_read_in_pieces():
+    text = "ཁོས་དེབ་ཉོས་ནས་" * 1000
+    assert Sentences.of(Tokens.of([text], TIBETAN), load_segmenter()).lengths.max() <= 250
+    assert len(roles(text)) > 1500
 
 
-ROLE_CASES = {
-    "AG": ("subject", "ཁོ/p.pers ས/case.agn བྲིས/v.past"),
-    "EX": ("subject", "ཁོ/p.pers ན/v.pres"),
-    "RE": ("subject", "ཁོ/p.pers ཡིན/v.cop"),
-    "PO": ("subject", "ཁོ/p.pers ལ/case.all ཡོད/v.invar"),
-    "CA": ("subject", "ཁོ/p.pers ས/case.agn བཅུག/v.past"),
-    "CE": ("object", "ཁོ/p.pers བཅུག/v.past"),
-    "BL": ("object", "དེབ/n.count ཡོད/v.invar"),
-    "PT": ("object", "དེབ/n.count ཉོས/v.past"),
-    "BO": ("complement", "ཆེན་པོ/adj རེད/v.cop"),
-    "CT": ("complement", "སྨན་པ/n.count རེད/v.cop"),
-    "TM": ("oblique", "ཞོགས་པ/n.count ར/case.term ལངས/v.past"),
-    "PU": ("oblique", "ཁོ/p.pers འི/case.gen ཆེད/n.rel དུ/case.term ཉོས/v.past"),
-    "BS": ("oblique", "ཁྲིམས/n.count ལྟར/n.rel བཅད/v.past"),
-    "MR": ("adverbial", "མགྱོགས་པོ/adj ར/case.term ཕྱིན/v.past"),
-    "CM": ("goal", "ཁོ/p.pers དང/case.ass འཕྲད/v.past"),
-    "ML": ("oblique", "གསེར/n.mass ལས/case.abl བཟོས/v.past"),
-    "SE": ("oblique", "རི/n.count ནས/case.ela བབས/v.past"),
-    "IT": ("oblique", "གྲི/n.count ས/case.agn བཅད/v.past"),
-    "OE": ("goal", "ཆུ/n.mass ར/case.term གྱུར/v.past"),
-    "DN": ("goal", "རི/n.count ལ/case.all ཕྱིན/v.past"),
-    "TT": ("goal", "ཁོ/p.pers ལ/case.all སྤྲད/v.past"),
-    "LC": ("oblique", "རི/n.count ན/case.loc བསྡད/v.past"),
-}
+def test_a_batch_gives_each_text_its_own_chunks(monkeypatch):
+    texts = [story(seed, 2, 3) for seed in range(20)] + ["", " ", "\n"]
+    expected = list(map(roles, texts))
+    assert load_labeller().label(texts) == expected
+    monkeypatch.setattr(model, "_RESCORE_WITHIN", 1e9)
+    assert load_labeller().label(texts) == expected
 
 
-@pytest.mark.parametrize("role", ROLES)
-def test_the_rule_bank_reaches_each_of_the_22_roles(role):
-    relation, tagged = ROLE_CASES[role]
-    clause = clause_of(tagged)
-    assert len(ROLES) == 22 and role_of(relation, clause, 0, len(clause) - 1) == role
+def test_the_chain_agrees_with_listing_every_path():
+    generator = np.random.default_rng(0)
+    scores, transitions, final = (generator.normal(size=shape) for shape in [(5, 3), (3, 3), 3])
+    edges = np.array([0, 1, 5])
+    labels, leads = chain.best_paths(scores, edges, transitions, final)
+    marginals, moves, log_total = chain.marginals(scores, edges, transitions, final)
+    for sentence, (start, end) in enumerate(itertools.pairwise(edges)):
+        paths = np.array(list(itertools.product(range(3), repeat=end - start)))
+        totals = scores[np.arange(start, end), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+        totals += final[paths[:, -1]]
+        shares = np.exp(totals) / np.exp(totals).sum()
+        assert labels[start:end].tolist() == paths[totals.argmax()].tolist()
+        assert leads[sentence] == pytest.approx(np.ptp(np.sort(totals)[-2:]))
+        np.testing.assert_allclose(marginals[start:end], np.einsum("p,ptl->tl", shares, np.eye(3)[paths]))
+        np.subtract.at(moves, (paths[:, :-1], paths[:, 1:]), shares[:, None])
+        log_total -= np.log(np.exp(totals).sum())
+    assert np.abs(moves).max() < 1e-9 and abs(log_total) < 1e-9
 
 
-def test_a_chunk_takes_its_genitive_and_stops_at_markers():
-    clause = clause_of("མོ/p.pers ས/case.agn ང/p.pers འི/case.gen རྟ/n.count དེ/d.dem ལ/case.all བལྟས/v.past")
-    phrase = phrase_around(clause, 4, 7)
-    assert (phrase.first, phrase.last, phrase.marker) == (2, 5, "ལ")
+def test_the_folded_network_computes_what_torch_does():
+    torch.manual_seed(0)
+    tokens = Tokens.of([TWO_CLAUSES, "ཀ", "ཁོ་ནི་ Lhasa ༢༠ རེད།", story(1, 9)], TIBETAN)
+    sentences = Sentences.of(tokens, load_segmenter())
+    shape = Shape(Size(5, 7, 100), words=9, word_size=4, joint=6, dropout=0)
+    network = RoleNetwork(shape, common_components(tokens, 100), WordVectors.of(sentences.words, 4)).half().float()
+    alone = [sentences.take(np.array([at])) for at in range(len(sentences))]
+    expected = torch.cat([network(network.bags(tokens), sentence) for sentence in alone]).detach()
+    np.testing.assert_allclose(FoldedNetwork(network.to_weights(), np.float32).scores(sentences), expected, atol=1e-5)
+
+
+def marked(text, *chunks):
+    """A row whose chunks all belong to its last syllable."""
+    verb = text.rindex("་") + 1
+    spans = [(text.index(words), text.index(words) + len(words), role) for words, role in chunks]
+    return {"text": text, "chunks": [{"start": a, "end": b, "role": role, "predicate": verb} for a, b, role in spans]}
+
+
+def test_labels_spell_out_their_chunks():
+    example = from_row(marked("ཁོས་“གངས་རི”ཞེས་པའི་དེབ་ལྷ་སར་ཉོས།", ("ཁོ", "AG"), ("“གངས་རི”ཞེས་པའི་དེབ", "PT"), ("ལྷ་ས", "LC")))
+    sentences, labels = labelled_sentences([example], load_segmenter())
+    parsed, _ = model.parse(sentences, np.eye(LABELS)[labels], np.zeros_like(GRAMMAR))
+    assert model.chunks_by_text(sentences.tokens, [example.text], parsed) == [example.chunks]
+    assert GRAMMAR[labels[:-1], labels[1:]].min() > IMPOSSIBLE
+
+
+def test_the_rule_bank_mends_edges_and_roles():
+    keys = ["ད", "དུང", "ཁོང", "གིས", "ཟས"]
+    parsed = model.Parsed(None, 0, keys, [Run(0, 1, False, "TM", 4), Run(2, 3, False, "EX", 4)])
+    assert parsed.with_rule_bank().runs == [Run(2, 2, False, "AG", 4)]
 
 
 def test_transformations_are_learned_from_errors_and_spare_right_answers():
@@ -95,27 +145,39 @@ def test_the_commands_and_the_corpus_layer(tmp_path):
     assert all(sentences[row["doc_id"], row["index"]][row["start"] : row["end"]] == row["text"] for row in chunks)
 
 
-def test_training_and_scoring_on_conllu(tmp_path):
-    lines = [("ཁོ", "PRON", "_", 4, "arg1"), ("ས་", "ADP", "Case=Agn", 0, "root"), ("རྟ་", "NOUN", "_", 4, "arg2")]
-    lines += [("ཉོས", "VERB", "_", 0, "root"), ("།", "PUNCT", "_", 0, "root")]
-    sentence = "".join(
-        f"{number}\t{form}\t_\t{tag}\t_\t{features}\t{head}\t{relation}\t_\tSpaceAfter=No\n"
-        for number, (form, tag, features, head, relation) in enumerate(lines, start=1)
-    )
-    path = tmp_path / "labels.conllu"
-    path.write_text(f"{sentence}\n" * 200)
-    for task in ("pos", "roles"):
-        assert tsheg("train", task, path, "-o", tmp_path / task).returncode == 0
-        scores = tsheg("evaluate", task, path, "--model", tmp_path / task, "--json").stdout
-        assert json.loads(scores.splitlines()[0])["f1"] == 100
+def test_training_learns_a_convention_of_the_users_own(tmp_path):
+    texts = [f"{who}་གིས་{what}་ཉོས།" for who in ("ཁོང", "སློབ་ཕྲུག", "གཅུང") for what in ("དེབ", "ཇ", "རྟ", "སྨན")]
+    examples = [marked(text, (text.split("་གིས")[0], "CA"), (text.split("་")[-2], "BL")) for text in texts]
+    path = write_jsonl(tmp_path / "labels.jsonl", examples)
+    assert json.loads(tsheg("evaluate", "roles", path, "--json").stdout)["f1"] == 0
+    assert tsheg("train", "roles", path, "-o", tmp_path / "model").returncode == 0
+    assert json.loads(tsheg("evaluate", "roles", path, "--model", tmp_path / "model", "--json").stdout)["f1"] == 100
+    assert spelled("ཁོང་གིས་ལུག་ཉོས།", models=[tmp_path / "model"]) == [("ཁོང", "CA"), ("ལུག", "BL")]
 
 
-def test_a_copula_has_a_referent_and_a_category():
-    text = "ཁོ་ནི་དགེ་རྒན་ཡིན།"
-    assert [(text[chunk["start"] : chunk["end"]], chunk["role"]) for chunk in roles(text)] == [
-        ("ཁོ་", "RE"),
-        ("དགེ་རྒན་", "CT"),
-    ]
+def test_a_network_is_trained_from_unlabelled_text(tmp_path):
+    texts = [story(seed, 1, 1) for seed in range(60)]
+    path = write_jsonl(tmp_path / "labels.jsonl", [{"text": text, "chunks": roles(text)} for text in texts])
+    (tmp_path / "plain.txt").write_text(story(99, 40, 5))
+    result = tsheg("train", "roles", path, "--unlabelled", tmp_path / "plain.txt", "-o", tmp_path / "model")
+    assert result.returncode == 0, result.stderr
+    assert json.loads(tsheg("evaluate", "roles", path, "--model", tmp_path / "model", "--json").stdout)["f1"] > 80
+    assert "started from" not in (tmp_path / "model/README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [({"role": "XX"}, "is no role"), ({"end": 99}, "must lie"), ({"predicate": 0}, "its verb")]
+)
+def test_a_wrong_label_names_its_line(tmp_path, change, cause):
+    row = marked("ཁོས་དེབ་ཉོས།", ("དེབ", "PT"))
+    path = write_jsonl(tmp_path / "labels.jsonl", [row, row | {"chunks": [row["chunks"][0] | change]}])
+    error = tsheg("evaluate", "roles", path).stderr
+    assert "labels.jsonl, line 2" in error and cause in error
+
+
+def test_accuracy_on_the_test_set(data):
+    examples = list(map(from_row, project_labels().labelled_roles(data, "roles-bo-test.tsv")))
+    assert score_chunks(examples, load_labeller().label([example.text for example in examples])).f1 >= 75
 
 
 def test_threads_get_the_same_chunks():

@@ -8,7 +8,6 @@ from support import story
 import tsheg
 from tsheg.models.boundaries import folded
 from tsheg.models.boundaries.batches import window_logits
-from tsheg.models.boundaries.components import common_components
 from tsheg.models.boundaries.evaluation import evaluate
 from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
 from tsheg.models.boundaries.network import BoundaryNetwork, Shape
@@ -16,6 +15,7 @@ from tsheg.models.boundaries.scoring import NetworkScorer
 from tsheg.models.boundaries.splitter import load_splitter
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import ModelFolder, Provenance
+from tsheg.models.reading.components import common_components
 from tsheg.text.languages import LANGUAGES
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
@@ -28,6 +28,10 @@ from tsheg.text.tokens import Tokens
         "ཤ་དང་། མར་ཉོས་སོང་།",
         "ཆོས་ཡིན་ནོ། །‖དེ་ནི་མེད་དོ། །",
         "འདི་རེད། ‖༄༅། །ཉེ་ལམ་གྱི་གནས་ཚུལ།",
+        "གངས་བབས་སོང་‖༄༅། །ཉེ་ལམ་གྱི་གནས་ཚུལ།",
+        "ཁོས་“འགྲོ་གི་ཡིན” ‖༄༅༅། །ཉེ་ལམ་གྱི་གནས་ཚུལ།",
+        "ཁོས་《༄༅། །གངས་རིའི་གཏམ》ཞེས་པ་བཀླགས།",
+        "ཡིག་མགོ་༄འདི་ལྟར་འབྲི་དགོས།",
         "མོས་ང་སྨན་པ་ཡིན། ཞེས་ལབ་སོང་།",
         "ཁོ་ཕྱིན་སོང་།‖ང་ནང་ལ་ཡོད།",
         "ཁོས་“ང་འགྲོ་གི་ཡིན།” ཞེས་བཤད་སོང་། ‖མོ་བསྡད་འདུག",
@@ -143,3 +147,15 @@ def test_half_precision_stays_within_the_rescored_band(data):
 def test_wrong_arguments_are_refused(wrong):
     with pytest.raises(tsheg.TshegError):
         tsheg.split_batch(**{"texts": ["ཀ"]} | wrong)
+
+
+def test_the_visarga_ends_a_syllable():
+    assert TIBETAN.tokenise("ཨཱཿཧཱུཾ་ཀཿ་ཐོག") == ["ཨཱཿ", "ཧཱུཾ་", "ཀཿ་", "ཐོག"]
+
+
+def test_the_start_of_the_next_text_changes_no_probability():
+    texts, splitter = ["He moved to the U.S. Then left.", "\u200bAnother text."], load_splitter("en")
+    together, alone = (
+        splitter.probabilities(Windows.of(Tokens.of(each, splitter.language))) for each in (texts, texts[:1])
+    )
+    np.testing.assert_allclose(together, alone, atol=1e-5)

@@ -80,20 +80,13 @@ def pos(
 
 
 @app.command()
-def roles(
-    files: Files,
-    gold_tags: Annotated[bool, typer.Option("--gold-tags", help="Start from the file's words and tags.")] = False,
-    models: Models = None,
-    as_json: AsJson = False,
-) -> None:
-    """Score all roles, and subjects and objects alone."""
-    from tsheg.models.roles import evaluation
-    from tsheg.models.roles.annotated import read_annotated
+def roles(files: Files, models: Models = None, as_json: AsJson = False) -> None:
+    """Score whole chunks from raw text: the start, the end and the role must all be right."""
+    from tsheg.models.roles.evaluation import score_chunks
+    from tsheg.models.roles.labelled import read_labelled
     from tsheg.models.roles.labeller import load_labeller
 
     labeller = load_labeller(tuple(models or []))
     for path in files:
-        examples = [example for example in read_annotated(path) if example.arcs]
-        chunks = evaluation.label_examples(labeller, examples, gold_tags)
-        _report(f"{path}, all roles", evaluation.scores(evaluation.match_roles(labeller, examples, chunks)), as_json)
-        _report(f"{path}, subjects and objects", evaluation.scores(evaluation.match_core(examples, chunks)), as_json)
+        examples = read_labelled(path)
+        _report(path, score_chunks(examples, labeller.label([example.text for example in examples])), as_json)

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,48 +43,74 @@ def boundaries(
     unlabelled: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Plain text or JSON Lines to pretrain and distil on.")
     ] = None,
-    epochs: Epochs = 6,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, help="The network's passes over the labels.  [default: 6; none for corrections]"),
+    ] = None,
     reading_epochs: Annotated[float, typer.Option(min=0, help="The teachers' passes over --unlabelled.")] = 2,
     distilling_epochs: Annotated[int, typer.Option(min=1, help="The student's passes over its candidates.")] = 8,
     components: Annotated[int, typer.Option(min=100, help="The size of a new model's vocabulary.")] = 12_000,
+    window: Annotated[
+        tuple[int, int], typer.Option(metavar="LEFT RIGHT", help="The tokens that a new model sees on each side.")
+    ] = (10, 6),
     method: Annotated[Method, typer.Option(help="maxent is Wang et al.'s classifier, for Thai.")] = Method.bilstm,
-    threshold: Annotated[float, typer.Option(min=0, max=1, help="The default threshold, stored in the model.")] = 0.5,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The model's default threshold.  [default: 0.5, or that of --from]"),
+    ] = None,
     seed: Seed = 0,
     device: Device = "auto",
     data_note: DataNote = None,
     licence: Licence = _NO_LICENCE,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train the sentence splitter. The Bi-LSTM needs the torch extra."""
+    """Train the sentence splitter, or with --from correct one. Training the Bi-LSTM needs the torch extra."""
     from tsheg.formats.lines import read_texts
-    from tsheg.models.boundaries import thai_maxent
+    from tsheg.models.boundaries import correcting, thai_maxent
+    from tsheg.models.boundaries.corrections import Corrections
     from tsheg.models.boundaries.labelled import labelled_windows, read_labelled
     from tsheg.models.device import choose_device, require_torch
     from tsheg.models.folder import BOUNDARIES
     from tsheg.text.languages import get_language
 
     _check_free(output, overwrite)
-    if method is Method.bilstm:
+    if not all(0 <= side <= 100 for side in window):
+        raise UsageError("each side of --window must be from 0 to 100")
+    if method is Method.bilstm and not start:
         require_torch("training the Bi-LSTM")
-    # maxent never uses a GPU, so `auto` has nothing to look for.
-    device = "cpu" if method is Method.maxent and device == "auto" else choose_device(device)
+    if device != "auto":
+        choose_device(device)
     script, base = get_language(language), _load_start(BOUNDARIES, language, start)
     examples = [example for path in files for example in read_labelled(path)]
     provenance = _provenance([*files, *(unlabelled or [])], data_note, licence, base)
-    if method is Method.maxent:
+    if threshold is None:
+        threshold = base.settings["threshold"] if base else 0.5
+    if method is Method.maxent or (base and base.settings.get("method") == thai_maxent.METHOD):
         if language != "th" or start or unlabelled:
-            raise UsageError("--method maxent is for --language th, without --from or --unlabelled")
+            raise UsageError("the maxent method is for --language th, without --from or --unlabelled")
         _save(thai_maxent.train(*labelled_windows(examples, script), threshold, provenance), output)
         return
 
-    # These import torch, which maxent does without.
-    from tsheg.models.boundaries.network import BoundaryNetwork
-    from tsheg.models.boundaries.training import Recipe, train
+    before = correcting.disagreements(base, examples) if base else set()
+    if base and not epochs and not unlabelled and len(before) <= correcting.MOST_CORRECTIONS:
+        model = replace(base, settings=base.settings | {"threshold": threshold}, provenance=provenance)
+    else:
+        require_torch("training the Bi-LSTM")
+        from tsheg.models.boundaries.network import BoundaryNetwork
+        from tsheg.models.boundaries.training import Recipe, train
 
-    texts = [text for path in unlabelled or [] for text in read_texts(path)]
-    recipe = Recipe(epochs, seed, reading_epochs, distilling_epochs, components, device=device)
-    network = train(examples, script, recipe, texts, BoundaryNetwork.from_folder(base, dropout=0.1) if base else None)
-    _save(network.to_folder(language, threshold, provenance), output)
+        texts = [text for path in unlabelled or [] for text in read_texts(path)]
+        recipe = Recipe(
+            epochs or 6, seed, reading_epochs, distilling_epochs, components, window, device=choose_device(device)
+        )
+        network = train(examples, script, recipe, texts, BoundaryNetwork.from_folder(base, 0.1) if base else None)
+        model = network.to_folder(language, threshold, provenance)
+        if earlier := base and Corrections.stored_in(base.weights):
+            model.weights.update(earlier.to_weights())
+    if base:
+        model = correcting.corrected(model, examples)
+        print(correcting.Outcome(examples, before, correcting.disagreements(model, examples)))
+    _save(model, output)
 
 
 @app.command()
@@ -173,22 +200,50 @@ def roles(
     files: Files,
     output: Output,
     models: Models = None,
+    unlabelled: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Plain text to train a new network on. Needs the torch extra."),
+    ] = None,
+    seed: Seed = 0,
     data_note: DataNote = None,
     licence: Licence = _NO_LICENCE,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train the Tibetan role labeller."""
-    from tsheg.models.folder import POS, WORDS, models_for
+    """Train the Tibetan role labeller: its CRF and rules, and with --unlabelled its network too."""
+    from tsheg.formats.lines import is_json_lines, read_texts
+    from tsheg.models.device import require_torch
+    from tsheg.models.folder import POS, ROLES, WORDS, models_for
     from tsheg.models.roles.annotated import read_annotated
+    from tsheg.models.roles.folded import network_weights
+    from tsheg.models.roles.labelled import read_labelled
     from tsheg.models.roles.tagger import Tagger
-    from tsheg.models.roles.training import train, training_frames
+    from tsheg.models.roles.training import from_arcs, train
     from tsheg.models.words.segmenter import Segmenter
 
     _check_free(output, overwrite)
-    examples = [example for path in files for example in read_annotated(path)]
+    if unlabelled:
+        require_torch("training the role network")
     folders = models_for((WORDS, POS), "bo", models or [])
-    frames = training_frames(examples, Segmenter(folders[WORDS]), Tagger(folders[POS]))
-    _save(train(frames, _provenance(files, data_note, licence)), output)
+    segmenter, tagger = Segmenter(folders[WORDS]), Tagger(folders[POS])
+    examples = [
+        example
+        for path in files
+        for example in (
+            read_labelled(path) if is_json_lines(path) else from_arcs(read_annotated(path), segmenter, tagger)
+        )
+    ]
+    if not any(example.chunks for example in examples):
+        raise TshegError("the training files have no chunks, and no arcs from arguments to verbs")
+    base = None if unlabelled else _load_start(ROLES, "bo", "shipped")
+    if base:
+        network = network_weights(base.weights)
+    else:
+        from tsheg.models.roles.teaching import Recipe, train_network
+
+        texts = [text for path in unlabelled or [] for text in read_texts(path)]
+        network = train_network(examples, texts, segmenter, Recipe(seed=seed))
+    provenance = _provenance([*files, *(unlabelled or [])], data_note, licence, base)
+    _save(train(examples, segmenter, tagger, network, provenance), output)
 
 
 def _check_free(output: Path, overwrite: bool) -> None:

@@ -14,7 +14,8 @@ import safetensors.numpy
 from tsheg.errors import TshegError
 from tsheg.formats import storage
 
-FORMAT_VERSION = 1
+# Format 2 adds role models that label chunks, and the corrections of a splitter. Format 1 is read as it is.
+FORMAT_VERSION = 2
 BOUNDARIES, WORDS, MWES, POS, ROLES = "boundaries", "words", "mwes", "pos", "roles"
 ARTICLES, FURNITURE, ANY_LANGUAGE = "articles", "furniture", "any"
 SHIPPED = Path(__file__).parent / "weights"

@@ -8,7 +8,12 @@ ENGLISH = latin_language(
     "English",
     titles="Mr Mrs Ms Messrs Dr Prof Rev Gen Col Lt Sgt Capt Cmdr Adm Sen Rep Gov Mt vs e.g i.e cf",
     abbreviations="st jr sr inc corp co ltd etc no nos vol fig pp approx dept est ave blvd ft a.m p.m u.s u.k u.n d.c "
-    "ph.d jan feb apr aug sep sept oct nov dec calif fla al v",
+    "ph.d jan feb apr aug sep sept oct nov dec calif fla al v p ch chap sect art para figs vols ed eds "
+    "min max avg hr hrs mins sec secs yr yrs oz lb lbs kg km mi sq tbsp tsp pt qt gal rd hwy apt ste bldg assn bros "
+    "govt univ misc ext tel ref eq viz ibid esp incl excl ca mon tue tues thu thur thurs fri jun jul u.s.a e.u l.a n.y "
+    "b.c a.d b.a m.a m.d n°",
+    speech_verbs="said says asked asks replied answered shouted yelled cried called whispered muttered exclaimed "
+    "demanded added wrote told wondered screamed snapped laughed insisted",
     months="january february march april may june july august september october november december",
     word_classes=classify_words(
         oblique="of in to for on with at by from about as into over after before between under during against up out",

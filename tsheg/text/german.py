@@ -8,7 +8,10 @@ GERMAN = latin_language(
     "German",
     titles="Dr Prof Hr Fr Dipl St Nr z.B d.h bzw ca vgl ggf evtl inkl zzgl sog bspw Abb Bd",
     abbreviations="usw etc u.a u.ä o.ä v.a e.v co mio mrd str abs art tel chr jh jhd min std max geb verh ing med "
-    "jan feb apr aug sep sept okt nov dez",
+    "jan feb apr aug sep sept okt nov dez s z.t u.u i.d.r z.zt bzgl gem lt allg ehem "
+    "engl franz lat dt kath ev gest hl kap aufl hrsg anm tsd pkt ziff zit mind insb einschl exkl gegr pl f ff",
+    speech_verbs="sagte sagt fragte fragt rief ruft antwortete schrie flüsterte meinte meint erklärte schrieb",
+    has_dotted_ordinals=True,
     months="januar jänner februar märz april mai juni juli august september oktober november dezember jahrhundert "
     "jahrhunderts minute geburtstag platz spieltag jahrestag mal klasse",
     word_classes=classify_words(

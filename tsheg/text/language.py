@@ -37,6 +37,18 @@ class WordClass(IntEnum):
     EDGE = 13  # no word: punctuation, or the end of a sentence
 
 
+class Cue(IntEnum):
+    """What a spelling shows of the layout, for the sentence ends that need no model."""
+
+    NONE = 0
+    HEAD_MARK = 1
+    CLOSER = 2  # a closing quote or bracket
+    LIST_MARKER = 3  # could be the first token of a list item's number
+    LOWER_CASE_WORD = 4  # with no space after it
+    UNSPACED_MARK = 5
+    OPENER = 6  # a function word or title with a capital, which starts nothing but a sentence
+
+
 def classify_words(**classes: str) -> dict[str, int]:
     """Turn `genitive="a b"` into {"a": GENITIVE, "b": GENITIVE}."""
     return {word: WordClass[name.upper()] for name, words in classes.items() for word in words.split()}
@@ -44,6 +56,10 @@ def classify_words(**classes: str) -> dict[str, int]:
 
 def _no_seams(codes: np.ndarray) -> np.ndarray:
     return np.empty(0, int)
+
+
+def _no_cue(spelling: str) -> Cue:
+    return Cue.NONE
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,5 +84,8 @@ class Language:
     """The `WordClass` of each closed-class word. A hyphen marks a particle fused into the word before."""
     seams: Callable[[np.ndarray], np.ndarray] = _no_seams
     """Offsets into a text's code points where it can be cut without changing its tokens. They only save time."""
+    cue: Callable[[str], Cue] = _no_cue
+    has_dotted_ordinals: bool = False
+    """Whether `2.` can mean second."""
     unicode_block: range | None = None
     """The code points of its script. None for Latin, which the markup of every page is written in."""

@@ -8,7 +8,8 @@ ROMANIAN = latin_language(
     "Romanian",
     titles="Dl dl Dna dna Dr dr Prof prof Ing ing Sf sf Str str Bd bd Nr nr alin lit jud aprox cca pag conf ex",
     abbreviations="etc art ș.a î.hr d.hr î.e.n e.n s.a s.r.l s.c mil mld sec vol tel ap bl sc av gen col lt pr "
-    "ian feb apr aug sept oct nov dec n.r",
+    "ian feb apr aug sept oct nov dec n.r p pp cap fig pct ed com loc et min max ș.a.m.d",
+    speech_verbs="spus spune întrebat întrebă întreabă strigat strigă răspuns răspunse zis zise declarat exclamat",
     months="ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie",
     word_classes=classify_words(
         oblique="de la în pe cu din pentru prin după până fără despre către între dintre sub peste spre într-o într-un",

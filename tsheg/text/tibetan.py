@@ -1,10 +1,11 @@
 """The Tibetan script: normalisation, syllables and the candidates for a sentence end."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
-from tsheg.text.language import Kind, Language
+from tsheg.text.language import Cue, Kind, Language
 from tsheg.text.tibetan_grammar import WORD_CLASSES
 from tsheg.text.unicode import (
     CLOSING_BRACKETS,
@@ -18,6 +19,8 @@ from tsheg.text.unicode import (
 )
 
 TSHEG = "་"
+VISARGA = "\u0f7f"
+"""It ends its syllable, and no tsheg is written after it."""
 SHADS = "།༎༏༐༑༔"
 _DIGITS = "0-9༠-༳"
 _VOWELS = "\u0f71-\u0f7d\u0f80\u0f81"
@@ -64,7 +67,7 @@ _TOKEN = re.compile(
     f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+|(?:"
     + "|".join(
         [
-            f"[{_LETTERS}]++",
+            f"[{_LETTERS}](?:(?<!{VISARGA})[{_LETTERS}])*+",
             f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{SHADS}](?:{_FILLER}[{SHADS}{_CLOSERS}])*+",
             f"[{_DIGITS}]++(?:[།.,:/][{_DIGITS}]++)*+",  # the shads of a date are no candidates
             f"[{_HEAD_MARKS}]++(?:{_FILLER}[{SHADS}])*+",  # nor are those of ༄༅། །
@@ -114,6 +117,17 @@ def describe(token: str) -> tuple[Kind, str]:
     return Kind.PUNCTUATION, fold_brackets(key)
 
 
+# A lone ༄ is the sign being talked of, or a slip of OCR.
+_OPENS_TEXT = re.compile(f"[{_HEAD_MARKS}]{_FILLER}[{_HEAD_MARKS}{SHADS}]|[༈༒][{SPACES}]")
+
+
+@lru_cache(maxsize=1 << 16)
+def cue(spelling: str) -> Cue:
+    if _OPENS_TEXT.match(spelling):
+        return Cue.HEAD_MARK
+    return Cue.CLOSER if spelling[0] in CLOSING_QUOTES + CLOSING_BRACKETS else Cue.NONE
+
+
 _NATIVE_SYLLABLE = re.compile("[གདབམའ]?(?:[རལས][ྐ-ྷ]|[ཀ-ཨ])[ྱྲླྷ]?ྭ?[ིེོུ]?(?:[གངབམ]ས?|[ནརལ]ད?|[དས]|(?:འ[ིེོུ]?){1,2}[ངམརས]?)?")
 _STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{_VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
 # Sanskrit and other loans break the native rules, but they are short runs of sound stacks with a vowel or a stack.
@@ -138,4 +152,5 @@ TIBETAN = Language(
     joiner=TSHEG,
     word_classes=WORD_CLASSES,
     seams=seams,
+    cue=cue,
 )

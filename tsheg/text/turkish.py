@@ -13,7 +13,10 @@ TURKISH = latin_language(
     "tr",
     "Turkish",
     titles="Dr Prof Doç Yrd Av Op Uzm Öğr Gör Sn Hz Org Korg Tümg Tuğg Alb Yzb Müh Mr Mrs St bkz Bkz örn",
-    abbreviations="vb vs vd t.c a.ş ltd şti mah cad sok apt no tel yy m.ö m.s sf bşk gn md ist",
+    abbreviations="vb vs vd t.c a.ş ltd şti mah cad sok apt no tel yy m.ö m.s sf bşk gn md ist "
+    "s ss c bl bul dk sa sk mad yak çev haz ing alm",
+    speech_verbs="diye dedi diyen diyerek diyor sordu bağırdı şeklinde ifadelerini sorusuna sorusunu",
+    has_dotted_ordinals=True,
     months="ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
     word_classes=classify_words(
         oblique="için ile gibi kadar göre sonra önce karşı üzere dolayı rağmen olarak tarafından arasında içinde",

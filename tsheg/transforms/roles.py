@@ -42,7 +42,7 @@ class LabelRoles(TableStage):
     def load(self) -> TableFunction:
         from tsheg.models.roles.labeller import Labeller
 
-        return partial(_label, Labeller.of({model.task: model for model in self.models()}))
+        return partial(_label, Labeller({model.task: model for model in self.models()}))
 
 
 def label_roles(
@@ -61,7 +61,7 @@ def _model_paths(settings: RoleSettings, words: WordSettings) -> tuple[str, ...]
 def _label(labeller: "Labeller", sentences: pa.Table) -> pa.Table:
     sentences = conform(sentences, SENTENCE_TEXTS, "LabelRoles")
     texts = texts_of(sentences)
-    found = labeller.label(texts, tokens_of(sentences, texts, TIBETAN))
+    found = labeller.label_sentences(texts, tokens_of(sentences, texts, TIBETAN))
     rows = [
         place | chunk | {"text": text[chunk["start"] : chunk["end"]]}
         for place, text, chunks in zip(sentences.select(["doc_id", "index"]).to_pylist(), texts, found, strict=True)

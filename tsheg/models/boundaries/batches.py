@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tsheg.models.boundaries.components import component_rows
 from tsheg.models.boundaries.network import BoundaryNetwork
 from tsheg.models.boundaries.windows import Windows
+from tsheg.models.reading.components import component_rows
 
 # Small enough for the CPU's cache; large enough to fill a GPU.
 _BATCH_SIZES = {"cpu": 512, "cuda": 32_768}

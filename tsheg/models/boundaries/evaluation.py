@@ -12,14 +12,18 @@ from tsheg.models.scores import Scores
 
 def evaluate(splitter: Splitter, examples: Sequence[Labelled], threshold: float | None = None) -> Scores:
     """A true end where the splitter has no candidate counts as missed."""
+    return score_cuts(examples, cuts_in(splitter, examples, threshold))
+
+
+def cuts_in(splitter: Splitter, examples: Sequence[Labelled], threshold: float | None = None) -> list[list[int]]:
+    """Where the splitter cuts inside each example's paragraphs, with offsets as the labels give them."""
     windows, _ = labelled_windows(examples, splitter.language)
     is_end = splitter.probabilities(windows, threshold) >= (splitter.threshold if threshold is None else threshold)
     decisions = windows.tokens.group_by_text(windows.positions, is_end)
-    cuts = [
+    return [
         np.array(offsets, int)[ends].tolist()
         for offsets, ends in zip(label_offsets(examples, windows), decisions, strict=True)
     ]
-    return score_cuts(examples, cuts)
 
 
 def score_cuts(examples: Sequence[Labelled], cuts: Iterable[Iterable[int]]) -> Scores:

@@ -4,60 +4,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tsheg.models.blas import one_thread
-from tsheg.models.boundaries.components import component_rows
 from tsheg.models.boundaries.windows import LANDMARKS, Windows
 from tsheg.models.folder import ModelFolder
+from tsheg.models.reading.components import component_rows
+from tsheg.models.reading.lstm import Lstm
 
 # A batch's gates stay in the core's cache. A block's spellings are folded together, in bounded memory.
 _BATCH, _BLOCK = 256, 16_384
-# torch's gates are input, forget, cell, output. Here the three sigmoids come first.
-_GATE_ORDER = [0, 1, 3, 2]
-# A sigmoid is (tanh(x / 2) + 1) / 2, so with halved weights one tanh serves all four.
-_GATE_SCALES = [0.5, 0.5, 0.5, 1]
-
-
-class _Direction:
-    """One way of the Bi-LSTM. Arrays of gates are gate by row by unit, so that each gate is contiguous."""
-
-    def __init__(self, weights: dict[str, np.ndarray], name: str) -> None:
-        def by_gate(matrix: np.ndarray) -> np.ndarray:
-            gates = matrix.reshape(4, len(matrix) // 4, -1)[_GATE_ORDER].transpose(0, 2, 1)
-            return np.ascontiguousarray(gates * np.array(_GATE_SCALES, matrix.dtype)[:, None, None])
-
-        self._input, self._hidden = by_gate(weights[f"{name}.weight_ih_l0"]), by_gate(weights[f"{name}.weight_hh_l0"])
-        self._bias = by_gate(weights[f"{name}.bias_ih_l0"] + weights[f"{name}.bias_hh_l0"])
-
-    def fold(self, vectors: np.ndarray) -> np.ndarray:
-        """What each spelling adds to the gates, wherever it stands."""
-        return vectors @ self._input + self._bias
-
-    def last_state(self, folded: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        state = np.zeros((len(ids), folded.shape[2]), folded.dtype)
-        cell = np.zeros_like(state)
-        for step, column in enumerate(ids.T):
-            gates = folded.take(column, axis=1)
-            if step:
-                gates += state @ self._hidden
-            np.tanh(gates, out=gates)
-            gates[:3] += 1
-            gates[:3] *= 0.5
-            write, keep, show, content = gates
-            cell *= keep
-            content *= write
-            cell += content
-            np.tanh(cell, out=state)
-            state *= show
-        return state
 
 
 class FoldedNetwork:
     def __init__(self, model: ModelFolder, dtype: DTypeLike) -> None:
         self._vocabulary, self._dtype = model.weights["vocabulary"], dtype
-        self._weights = {name: array.astype(dtype) for name, array in model.weights.items() if name != "vocabulary"}
+        self._weights = {name: array.astype(dtype) for name, array in model.weights.items() if array.dtype.kind == "f"}
         self._weights["components.weight"][0] = 0
         self._left, self._right = model.settings["shape"]["left"], model.settings["shape"]["right"]
-        self._rightwards = _Direction(self._weights, "rightwards")
-        self._leftwards = _Direction(self._weights, "leftwards")
+        self._rightwards = Lstm(self._weights, "rightwards")
+        self._leftwards = Lstm(self._weights, "leftwards")
 
     def logits(self, windows: Windows, rows: np.ndarray | None = None) -> np.ndarray:
         """Of `rows`, or of all windows."""
@@ -81,9 +44,11 @@ class FoldedNetwork:
         logits = []
         for start in range(0, len(rows), _BATCH):
             ids = all_ids[start : start + _BATCH]
+            *_, before = self._rightwards.states(rightwards, ids.T[: left + 1])
+            *_, after = self._leftwards.states(leftwards, ids.T[left : left + right + 1][::-1])
             state = [
-                self._rightwards.last_state(rightwards, ids[:, : left + 1]),
-                self._leftwards.last_state(leftwards, ids[:, left : left + right + 1][:, ::-1]),
+                before,
+                after,
                 landmarks.take(ids[:, -LANDMARKS:], axis=0).reshape(len(ids), -1),
                 windows.measures[rows[start : start + _BATCH]],
             ]

@@ -1,8 +1,8 @@
 """Text whose sentence ends are known."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,17 +22,25 @@ class Labelled:
     not_ends: frozenset[int] | None = None
     """None when every other candidate is no end."""
     document: str = ""
+    probabilities: Mapping[int, float] = field(default_factory=dict)
+    """Another model's opinion of some candidates, to learn in place of a label."""
 
     @classmethod
     def from_sentences(cls, sentences: Sequence[str], document: str = "") -> "Labelled":
         """One paragraph. Its last boundary is free, so it is not a label."""
         return cls("".join(sentences), frozenset(itertools.accumulate(map(len, sentences[:-1]))), None, document)
 
+    def label_at(self, offset: int) -> float:
+        """1, 0, a probability, or NaN where there is no label."""
+        if self.not_ends is not None and offset not in self.ends and offset not in self.not_ends:
+            return np.nan
+        return self.probabilities.get(offset, float(offset in self.ends))
+
 
 def read_labelled(path: str) -> list[Labelled]:
     """Read JSON Lines with `ends` or `paragraphs`, or a sentence a line with blank lines between paragraphs."""
     if is_json_lines(path):
-        return [example for examples in json_rows(path, _from_row) for example in examples]
+        return [example for examples in json_rows(path, from_row) for example in examples]
     lines = (line.strip() + " " for line in text_lines(path))
     return [
         Labelled.from_sentences(list(paragraph))
@@ -41,21 +49,27 @@ def read_labelled(path: str) -> list[Labelled]:
     ]
 
 
-def _from_row(row: dict[str, Any]) -> list[Labelled]:
+def from_row(row: dict[str, Any]) -> list[Labelled]:
     if "paragraphs" in row:
         return [Labelled.from_sentences(paragraph) for paragraph in row["paragraphs"]]
     if "sentences" in row:
         return [Labelled.from_sentences(row["sentences"])]
+    if "probabilities" in row:
+        shares = {int(offset): float(share) for offset, share in row["probabilities"]}
+        if not all(0 <= share <= 1 for share in shares.values()):
+            raise ValueError("a probability must lie between 0 and 1")
+        ends = frozenset(offset for offset, share in shares.items() if share >= 0.5)
+        return [Labelled(row["text"], ends, frozenset(shares) - ends, probabilities=shares)]
     not_ends = frozenset(row["not_ends"]) if "not_ends" in row else None
     document = f"{row.get('source', '')}/{row['document']}" if "document" in row else ""
     return [Labelled(row["text"], frozenset(row["ends"]), not_ends, document)]
 
 
 def labelled_windows(examples: Sequence[Labelled], language: Language) -> tuple[Windows, np.ndarray]:
-    """The examples' candidates and their labels: 1, 0, or NaN where there is none."""
+    """The examples' candidates and their labels."""
     windows = Windows.of(Tokens.of((example.text for example in examples), language))
     labels = [
-        1.0 if offset in example.ends else 0.0 if example.not_ends is None or offset in example.not_ends else np.nan
+        example.label_at(offset)
         for example, offsets in zip(examples, label_offsets(examples, windows), strict=True)
         for offset in offsets
     ]

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from tsheg.models.boundaries.windows import LANDMARKS, MEASURES
 from tsheg.models.folder import BOUNDARIES, ModelFolder, Provenance
+from tsheg.models.reading.reader import Reader, Size
 
 _LANDMARK_SIZE = 16
 
@@ -21,27 +22,16 @@ class Shape:
     components: int = 12_000
 
 
-class BoundaryNetwork(nn.Module):
+class BoundaryNetwork(Reader):
     """A Bi-LSTM read at the candidate: only the steps from each end of the window to it reach the output."""
 
     def __init__(self, shape: Shape, vocabulary: np.ndarray, dropout: float = 0.0) -> None:
-        super().__init__()
+        super().__init__(Size(shape.embedding, shape.hidden, shape.components), vocabulary)
         self.shape = shape
-        self.vocabulary = vocabulary
-        self.components = nn.EmbeddingBag(len(vocabulary), shape.embedding, mode="sum", padding_idx=0)
-        with torch.no_grad():
-            self.components.weight.mul_(0.1)
-        self.rightwards = nn.LSTM(shape.embedding, shape.hidden, batch_first=True)
-        self.leftwards = nn.LSTM(shape.embedding, shape.hidden, batch_first=True)
         self.landmark = nn.Linear(shape.embedding, _LANDMARK_SIZE)
         self.dropout = nn.Dropout(dropout)
         self.mix = nn.Linear(2 * shape.hidden + LANDMARKS * _LANDMARK_SIZE + MEASURES, 2 * shape.hidden)
         self.output = nn.Linear(2 * shape.hidden, 1)
-
-    def embed(self, bags: Tensor, ids: Tensor) -> Tensor:
-        """The vector of each token in `ids`, which index the rows of components in `bags`."""
-        distinct, inverse = torch.unique(ids, return_inverse=True)
-        return nn.functional.embedding(inverse, self.components(bags[distinct]))
 
     def forward(self, vectors: Tensor, measures: Tensor) -> Tensor:
         """The logit of a sentence end, from the vectors of `Windows.spelling_ids`."""
@@ -60,7 +50,6 @@ class BoundaryNetwork(nn.Module):
 
     @classmethod
     def from_folder(cls, folder: ModelFolder, dropout: float = 0.0) -> "BoundaryNetwork":
-        weights = dict(folder.weights)
-        network = cls(Shape(**folder.settings["shape"]), weights.pop("vocabulary"), dropout)
-        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        network = cls(Shape(**folder.settings["shape"]), folder.weights["vocabulary"], dropout)
+        network.load_state_dict({name: torch.tensor(folder.weights[name]) for name in network.state_dict()})
         return network.eval()

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsheg.models.boundaries import layout
 from tsheg.text.arrays import running_total
 from tsheg.text.language import Kind
 from tsheg.text.tokens import Tokens
@@ -39,6 +40,8 @@ class Windows:
     """Tokens beyond the window that matter: how its clause starts, and how the clauses around it end."""
     measures: np.ndarray
     """Clause lengths, the place in the paragraph, open quotes and brackets."""
+    verdicts: np.ndarray
+    """What the layout says of it, in place of the network: `layout.END`, `layout.NO_END`, or 0 for nothing."""
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -46,7 +49,8 @@ class Windows:
     @classmethod
     def of(cls, tokens: Tokens) -> "Windows":
         words_before = running_total(tokens.is_word)
-        stops = _find_candidates(tokens, words_before)
+        verdicts = layout.verdicts(tokens)
+        stops = _find_candidates(tokens, words_before, (tokens.kinds == Kind.MARK) | (verdicts == layout.END))
         quotes = _straight_quotes(tokens, stops)
         last_before_cut = stops.candidate + quotes.cut_after_quote
         return cls(
@@ -56,6 +60,7 @@ class Windows:
             paragraphs=np.column_stack([stops.paragraph_start, stops.paragraph_end]),
             landmarks=_landmarks(stops),
             measures=_measures(tokens, words_before, stops, quotes),
+            verdicts=verdicts[stops.candidate],
         )
 
     def spelling_ids(self, rows: np.ndarray, left: int, right: int) -> np.ndarray:
@@ -82,9 +87,9 @@ class _Stops(NamedTuple):
     paragraph_end: np.ndarray
 
 
-def _find_candidates(tokens: Tokens, words_before: np.ndarray) -> _Stops:
+def _find_candidates(tokens: Tokens, words_before: np.ndarray, is_mark: np.ndarray) -> _Stops:
     """The marks at which a sentence could end. `words_before` counts the words ahead of each token."""
-    is_break, is_mark = tokens.kinds == Kind.BREAK, tokens.kinds == Kind.MARK
+    is_break = tokens.kinds == Kind.BREAK
     breaks, stops = np.flatnonzero(is_break), np.flatnonzero(is_break | is_mark)
     # `marks` counts in stops, not in tokens, so that the stop after a mark is `stops[marks + 1]`.
     marks = np.flatnonzero(is_mark[stops])

@@ -60,8 +60,6 @@ class Annotated:
     """SOAS tags; empty for a stretch that the corpus left untagged and unsegmented."""
     arcs: list[tuple[Span, Span, str]] = field(default_factory=list)
     """A head word, its verb and their relation."""
-    auxiliaries: list[Span] = field(default_factory=list)
-    """Verbs that are known to take no argument."""
     document: str = ""
 
     @property
@@ -109,10 +107,6 @@ def _from_conllu(lines: list[str]) -> Annotated:
     example = Annotated(pieces, [_soas_tag(row[3], row[5]) for row in rows], document=identifier.rpartition(":")[0])
     spans = dict(zip((row[0] for row in rows), example.spans, strict=True))
     example.arcs = [(spans[head], spans[verb], relation) for head, verb, relation in _arcs(rows) if verb in spans]
-    verbs = {verb for _, verb, _ in example.arcs}
-    # The two corpora point `aux` in opposite ways. The auxiliary is always the later word.
-    later = (max(spans[row[0]], spans[row[6]]) for row in rows if row[7].startswith("aux") and row[6] in spans)
-    example.auxiliaries = sorted(set(later) - verbs)
     return example
 
 

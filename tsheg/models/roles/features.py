@@ -1,97 +1,137 @@
-"""What the CRF sees of the words before one verb."""
+"""What the CRF sees at each syllable: Long and Li's word, tag, chunk length, valence and distance to the verb.
 
-from collections.abc import Collection, Mapping
+A chunk's edges are not known yet, so its length is that of the *stretch*: the syllables up to the next marker.
+Trained models depend on the templates and on the values of the columns. To change either, retrain.
+"""
 
-from tsheg.models.roles.clauses import Clause, Word, coarse, is_verb
-from tsheg.models.roles.rules import CLASSES, phrase_around
-from tsheg.text.tokens import stable_hash
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
-REACH = 40
-# The paper's three expanded features, and ours for sentences of several clauses.
-GROUPS = ("length", "valence", "distance", "clause")
-_WORD_CLASS = {word: name for name, words in reversed(CLASSES.items()) for word in words}
+import numpy as np
+
+from tsheg.models.roles.clauses import Clause, coarse, is_verb
+from tsheg.models.roles.sentences import Sentences
+from tsheg.text.arrays import running_total
+from tsheg.text.language import Kind
+from tsheg.text.tokens import Tokens, combine_hashes, stable_hash
+
+# A template names columns. `key+1` is the next token's key.
+TEMPLATES = {
+    "word": [
+        *("key-2", "key-1", "key", "key+1", "key+2", "key-1 key", "key key+1", "key+1 key+2", "word place"),
+        *("word+1 place", "tag place fused", "tag-1 tag place", "tag tag+1 place", "tag key+1 place"),
+        *("tag+1 tag+2 place", "word place marker"),
+    ],
+    "length": ["length marker", "to_marker marker", "head marker", "length to_marker tag"],
+    "valence": ["valence marker", "verb marker", "verb to_marker marker", "valence tag place fused"],
+    "distance": ["distance marker", "distance tag place", "verbs_left marker to_marker", "verbs_left tag place"],
+}
+_MARKER_TAGS = ("case.", "cl.", "cv.", "punc")
+_WORD = np.dtype([("word", "u8"), ("tag", "u8"), ("is_marker", "?"), ("stem", "i8")])
+_NO_VERB = -1
+_hash = lru_cache(maxsize=1 << 16)(stable_hash)
 
 
-def verb_key(verb: Word) -> str:
-    return f"{stable_hash(verb.stem) >> 32:x}"
+class Tagged:
+    """The words and tags of some texts, as a value for each token."""
+
+    def __init__(self, tokens: Tokens, clauses_of_texts: Sequence[Sequence[Clause]]) -> None:
+        words = [word for clauses in clauses_of_texts for clause in clauses for word in clause]
+        sizes = [sum(map(len, clauses)) for clauses in clauses_of_texts]
+        starts = np.repeat(tokens.edges[tokens.text_starts[:-1]], sizes) + np.array([word.start for word in words], int)
+        rows = [
+            (
+                _hash(word.form),
+                _hash(coarse(word.tag)),
+                word.tag.startswith(_MARKER_TAGS) and word.tag != "case.gen",
+                word.stem_index if is_verb(word) else _NO_VERB,
+            )
+            for word in words
+        ]
+        # The last row stands for no word, which is what a line break is in.
+        facts, no_word = np.array([*rows, (0, 0, False, _NO_VERB)], _WORD), len(words)
+        is_break = tokens.kinds == Kind.BREAK
+        own = np.searchsorted(starts, tokens.edges[:-1], side="right") - 1
+        # A word that starts inside a token is a particle fused into it.
+        fused = np.searchsorted(starts, tokens.edges[1:]) - 1
+        fused[(fused <= own) | is_break] = no_word
+        first_word_of_text = np.repeat(
+            running_total(np.array([*sizes, 0]))[:-1], np.diff(tokens.text_starts, append=len(own))
+        )
+        own[is_break | (own < first_word_of_text)] = no_word
+        word_changes = own[1:] != own[:-1]
+        is_first, is_last = np.append(True, word_changes), np.append(word_changes, True)
+        into_word = np.arange(len(own)) - np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+
+        self.own, self.fused = facts[own], facts[fused]
+        # Inside its word (0), last (1), first (2), or both (3).
+        self.place = 2 * is_first + is_last
+        self.is_verb = self.own["stem"] == into_word
+        self.key = np.where(
+            tokens.is_word & (tokens.kinds != Kind.NATIVE), tokens.kinds.astype(np.uint64), tokens.hashes
+        )
 
 
-def reach(clause: Clause, verb: int) -> range:
-    return range(max(verb - REACH, 0), verb)
+def _bucket(counts: np.ndarray) -> np.ndarray:
+    return np.digitize(counts, [1, 2, 3, 4, 6, 9, 14, 22])
 
 
-def _bucket(count: int) -> int:
-    return count if count < 3 else count.bit_length() + 1
+def _columns(sentences: Sentences, tagged: Tagged, valences: Mapping[str, int]) -> dict[str, np.ndarray]:
+    at, rows = sentences.positions, np.arange(sentences.edges[-1])
+    own, fused, key = tagged.own[at], tagged.fused[at], tagged.key[at]
+    last_of_sentence = np.repeat(sentences.edges[1:] - 1, sentences.lengths)
+    following = np.minimum(rows + 1, last_of_sentence)
+
+    closes_stretch = fused["is_marker"] | own["is_marker"] | own["is_marker"][following] | (rows == last_of_sentence)
+    closers = np.flatnonzero(closes_stretch)
+    stretch = np.searchsorted(closers, rows)
+    marker = np.where(fused["is_marker"], fused["word"], np.where(own["is_marker"], 0, key[following]))
+
+    # A sentence's last token stands in for the verb of what has none after it.
+    verbs = np.flatnonzero(tagged.is_verb[at] | (rows == last_of_sentence))
+    next_verb = np.searchsorted(verbs, following)
+    valence = np.array([valences.get(verb_name(verb), 0) for verb in key[verbs].tolist()])
+    return {
+        "key": key,
+        "word": own["word"],
+        "tag": own["tag"],
+        "fused": fused["tag"],
+        "place": tagged.place[at],
+        "marker": marker[closers][stretch],
+        "head": own["word"][closers][stretch],
+        "length": _bucket(np.diff(closers, prepend=-1)[stretch]),
+        "to_marker": np.minimum(closers[stretch] - rows, 2),
+        "verb": key[verbs][next_verb],
+        "valence": valence[next_verb],
+        "distance": _bucket(verbs[next_verb] - rows),
+        "verbs_left": np.minimum(np.searchsorted(verbs, last_of_sentence) - next_verb, 3),
+    }
 
 
-def marker_class(marker: str) -> str:
-    return _WORD_CLASS.get(marker, marker)
+def verb_name(key_hash: int) -> str:
+    """How a model's table of valences names a verb, without quoting it."""
+    return f"{key_hash >> 32:x}"
 
 
-def verb_features(clause: Clause, verb: int, valences: Mapping[str, str], groups: Collection[str]) -> list[list[str]]:
-    """A row for each word in reach."""
-    # A phrase never reaches far, and this keeps a clause of any length linear.
-    origin = reach(clause, verb).start
-    clause, verb = clause[origin : verb + 3], verb - origin
-    tags = [*(coarse(word.tag) for word in clause), "$", "$", "^"]
-    forms = [*(word.form for word in clause), "$", "$", "^"]
-    stem, valence = clause[verb].stem, valences.get(verb_key(clause[verb]), "?")
-    ending = f"{tags[verb]} {tags[verb + 1]}"
-    rows = []
-    syllables = verbs = agents = 0
-    link = nearest = ""
-    later: list[str] = []
-    links: list[str] = []
-    for at in reversed(range(verb)):
-        word, tag, phrase = clause[at], tags[at], phrase_around(clause, at, verb)
-        marker = marker_class(phrase.marker)
-        row = [f"w {forms[at]}", f"t {tag}", f"w> {forms[at + 1]}", f"t< {tags[at - 1]} {tag}"]
-        row += [f"t> {tag} {tags[at + 1]}", f"t>> {tag} {tags[at + 1]} {tags[at + 2]}", f"tw> {tag} {forms[at + 1]}"]
-        rest = " ".join(tags[at + 1 : min(phrase.last + 1, at + 4)])
-        # The head of a phrase has no noun after it; the marker says most of the rest.
-        place = f"{tag[:1]} {'n.' in rest or 'case' in rest} {marker}"
-        gap = _bucket(verb - phrase.last - 1)
-        if "length" in groups:
-            length = sum(len(each.syllables) for each in clause[phrase.first : phrase.last + 1])
-            row += [f"len {_bucket(length)} {place}", f"own {len(word.syllables)} {tag} {verb - at == 1}"]
-            row += [f"rest {tag} {rest} {marker}", f"place {place}", f"wm {forms[at]} {marker}"]
-            row += [f"last {word.syllables[-1:]} {marker}", f"opens {at == phrase.first} {phrase.first == 0} {place}"]
-        if "valence" in groups:
-            row += [f"val {valence} {place}", f"verb {stem} {place} {verbs > 0}", f"wv {forms[at]} {stem}"]
-        if "distance" in groups:
-            row += [f"d {_bucket(syllables)} {tag}", f"gap {gap} {place}", f"wd {forms[at]} {verb - at == 1}"]
-        if "clause" in groups:
-            row += [f"verbs {min(verbs, 3)} {place}", f"link {link} {marker}", f"agents {min(agents, 2)} {place}"]
-            row += [
-                f"vg {valence} {gap} {place}",
-                f"end {ending} {min(verbs, 2)} {place}",
-                f"sg {stem} {min(gap, 2)} {place}",
-            ]
-            row += [
-                f"later {' '.join(later[-3:])} {place}",
-                f"later {valence} {marker in later} {min(verbs, 2)} {place}",
-            ]
-            row += [
-                f"chain {' '.join(links[-2:])} {place}",
-                f"own verb {nearest} {place}",
-                f"before {forms[at - 1]} {tag}",
-            ]
-            row += [f"compound {word.syllables[-1:]} {stem} {gap}", f"first {word.syllables[:1]} {place}"]
-            if verb - phrase.last <= 3:
-                between = " ".join(tags[at + 1 : verb][-4:])
-                row += [
-                    f"path {tag} {between}",
-                    f"path {stem} {tag} {between}",
-                    f"near {stem} {forms[verb - 1]} {place}",
-                ]
-        rows.append(row)
-        syllables += len(word.syllables)
-        agents += tag == "case.agn"
-        if tag[:2] in ("n.", "p.") and at == phrase.last and not is_verb(word):
-            later.append(marker)
-        if is_verb(word):
-            verbs += 1
-            links.append(tags[at + 1])
-            nearest = valences.get(verb_key(word), "?")
-            link = f"{tag} {forms[at + 1] if at + 1 < verb else 'verb'} {min(verbs, 2)}"
-    return rows[::-1]
+def feature_hashes(
+    sentences: Sentences, tagged: Tagged, valences: Mapping[str, int], groups: Collection[str]
+) -> np.ndarray:
+    """A row for each token and a column for each template in `groups`."""
+    columns = {name: values.astype(np.uint64) for name, values in _columns(sentences, tagged, valences).items()}
+    rows = np.arange(sentences.edges[-1])
+    first, end = np.repeat(sentences.edges[:-1], sentences.lengths), np.repeat(sentences.edges[1:], sentences.lengths)
+
+    def column(name: str) -> np.ndarray:
+        if name not in columns:
+            source = rows + int(name[-2:])
+            is_inside = (source >= first) & (source < end)
+            columns[name] = columns[name[:-2]].take(source, mode="clip") * is_inside
+        return columns[name]
+
+    features = []
+    for template in (template for group in groups for template in TEMPLATES[group]):
+        hashes = np.full(len(rows), _hash(template), np.uint64)
+        for name in template.split():
+            hashes = combine_hashes(hashes, column(name))
+        features.append(hashes)
+    return np.column_stack(features)

@@ -1,93 +1,50 @@
-"""The rule bank of rules.toml: where a chunk starts and ends, and which role its marker gives it."""
+"""The rule bank of rules.toml, and the facts about a chunk that it and the learned rules go by."""
 
 import tomllib
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tsheg.models.roles.clauses import Clause, coarse
+from tsheg.models.roles.chunks import Run
+from tsheg.models.roles.transformations import Rule
+from tsheg.text.tibetan import TSHEG
+from tsheg.text.tibetan_grammar import fused_particle
 
+NO_CHUNK = "none"
 _BANK = tomllib.loads(Path(__file__).with_name("rules.toml").read_text(encoding="utf-8"))
-CLASSES = {name: frozenset(words.split()) for name, words in _BANK["classes"].items()}
-_ROLE_RULES = [
-    (
-        rule["role"],
-        {
-            condition: {word for name in names.split() for word in CLASSES.get(name, [name])}
-            for condition, names in rule.items()
-            if condition != "role"
-        },
-    )
+_RIGHT, _LEFT, _NEVER = (frozenset(_BANK["boundaries"][side].split()) for side in ("right", "left", "never"))
+_MARKERS, _VERBS = (
+    {word: name for name, words in _BANK[kind].items() for word in words.split()} for kind in ("markers", "verbs")
+)
+ROLE_RULES: list[Rule] = [
+    {"from": role, "if": {name: rule[name] for name in ("marker", "verb") if name in rule}, "to": rule["to"]}
     for rule in _BANK["rules"]["roles"]
+    for role in rule["from"].split()
 ]
-_LONGEST_SIDE = 40
-ROLES = sorted({role for role, _ in _ROLE_RULES})
 
 
-@lru_cache(maxsize=1024)
-def _is(kind: str, tag: str) -> bool:
-    return any(f"{coarse(tag)}.".startswith(f"{name}.") for name in _BANK["boundaries"][kind])
+def with_edges_mended(runs: Sequence[Run], keys: Sequence[str]) -> Iterator[Run]:
+    """`keys` are those of the sentence's tokens."""
+    for run in runs:
+        if run.first < run.last and keys[run.first] in _LEFT:
+            run = run._replace(first=run.first + 1)
+        if run.first < run.last and keys[run.last] in _RIGHT:
+            run = run._replace(last=run.last - 1, is_cut=False)
+        if TSHEG.join(keys[run.first : run.last + 1]) not in _NEVER:
+            yield run
 
 
-def _is_inside(clause: Clause, at: int) -> bool:
-    tag = clause[at].tag
-    if _is("exceptions", tag):
-        return 0 < at < len(clause) - 1 and not any(_is_outside(clause[at + step].tag) for step in (-1, 1))
-    return not _is_outside(tag)
-
-
-def _is_outside(tag: str) -> bool:
-    return _is("right", tag) or _is("both", tag)
-
-
-@dataclass(frozen=True)
-class Phrase:
-    first: int
-    last: int
-    marker: str
-
-
-def phrase_around(clause: Clause, head: int, verb: int, other_heads: Collection[int] = ()) -> Phrase:
-    """The words that belong with `head`, short of the verb and of other chunks' heads, and the marker after them."""
-    first = last = head
-    while first > max(head - _LONGEST_SIDE, 0) and first - 1 not in other_heads and _is_inside(clause, first - 1):
-        if _is("left", clause[first].tag) and not _is("exceptions", clause[first - 1].tag):
-            break
-        first -= 1
-    while last + 1 < verb and last + 1 not in other_heads and _is_inside(clause, last + 1):
-        if _is("left", clause[last + 1].tag) and not _is("exceptions", clause[last].tag):
-            break
-        last += 1
-    if any(other == last + 1 for other in other_heads):
-        # What stands between two heads modifies the second, but for the first's own determiners.
-        last = head
-        while last + 1 not in other_heads and clause[last + 1].tag.startswith(("d.", "adj", "num")):
-            last += 1
-    if first - 1 in other_heads:
-        while first < head and clause[first].tag.startswith(("d.", "adj", "num", "case")):
-            first += 1
-    has_marker = last + 1 < len(clause) and clause[last + 1].tag.startswith(("case", "cl.focus", "cv"))
-    return Phrase(first, last, clause[last + 1].form if has_marker else "")
-
-
-def role_of(relation: str, clause: Clause, head: int, verb: int) -> str | None:
-    """None for a relation that is no role, such as the noun of a light verb."""
-    phrase = phrase_around(clause, head, verb)
-    last = clause[phrase.last]
-    facts = {
-        "relation": {relation},
-        "marker": {phrase.marker},
-        "verb": {clause[verb].stem},
-        "word": {clause[head].form, last.form, *last.syllables[-1:]},
-        "tag": {coarse(clause[head].tag)},
-    }
-    return next((role for role, rule in _ROLE_RULES if all(facts[name] & rule[name] for name in rule)), None)
-
-
-def topic_before(clause: Clause, complement: int) -> int | None:
-    """The word that ནི marks as a copula's subject. The corpora label only the complement, so this cannot be learned."""
-    for at in reversed(range(max(complement - _LONGEST_SIDE, 1), complement)):
-        if clause[at].form == "ནི":
-            return at - 1
-    return None
+def facts_of(runs: Sequence[Run], keys: Sequence[str]) -> Iterator[dict[str, str]]:
+    """For each of a sentence's chunks: its marker, verb and last syllable, and the roles beside it in its clause."""
+    for number, run in enumerate(runs):
+        marker = "-" + fused_particle(keys[run.last]) if run.is_cut else keys[run.last + 1]
+        before, after = (
+            runs[other].role if 0 <= other < len(runs) and runs[other].verb == run.verb else NO_CHUNK
+            for other in (number - 1, number + 1)
+        )
+        yield {
+            "marker": _MARKERS.get(marker, ""),
+            "verb": _VERBS.get(keys[run.verb], keys[run.verb]),
+            "last": keys[run.last],
+            "before": before,
+            "after": after,
+        }

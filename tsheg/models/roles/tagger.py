@@ -15,6 +15,7 @@ from tsheg.models.roles.refiner import fine_words, refine
 from tsheg.models.scores import Scores
 from tsheg.models.words.segmenter import Segmenter, load_segmenter
 from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,11 @@ class Tagger:
             word.tag for clause in clauses([piece for part in parts for piece in part]) for word in self.tag(clause)
         )
         return ["+".join(next(tags) if piece.strip() else PUNCTUATION for piece in part) for part in parts]
+
+
+def tagged_clauses(texts: Sequence[str], tokens: Tokens, segmenter: Segmenter, tagger: Tagger) -> list[list[Clause]]:
+    """Each text's clauses, as tagged words."""
+    return [list(map(tagger.tag, clauses(words))) for words in fine_words(segmenter, texts, tokens)]
 
 
 def projected(example: Annotated, pieces: Sequence[str]) -> Iterator[Clause]:

@@ -1,126 +1,164 @@
-"""Training the role labeller from arcs between head words."""
+"""Training the CRF and the learned rules, on top of a network. This runs without torch."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from tsheg.errors import TshegError
+import numpy as np
+
 from tsheg.models.folder import ROLES, ModelFolder, Provenance
-from tsheg.models.roles import transformations
-from tsheg.models.roles.annotated import Annotated, Span
-from tsheg.models.roles.clauses import Clause, clauses
-from tsheg.models.roles.crf import train_crf
-from tsheg.models.roles.features import GROUPS, reach, verb_features, verb_key
-from tsheg.models.roles.labeller import OUTSIDE, RoleModel
+from tsheg.models.roles import rules, transformations
+from tsheg.models.roles.annotated import Annotated
+from tsheg.models.roles.arcs.phrases import chunks_of, labelled_arcs
+from tsheg.models.roles.chunks import LABELS, VERB, Run, runs_of
+from tsheg.models.roles.features import TEMPLATES, Tagged, feature_hashes, verb_name
+from tsheg.models.roles.field import Field, Pace, fit_field
+from tsheg.models.roles.folded import FoldedNetwork
+from tsheg.models.roles.labelled import Labelled, from_row, labelled_sentences
+from tsheg.models.roles.model import BLOCK_ROWS, METHOD, Parsed, parse
 from tsheg.models.roles.refiner import fine_words
-from tsheg.models.roles.tagger import Tagger, completed, projected
+from tsheg.models.roles.sentences import Sentences
+from tsheg.models.roles.tagger import Tagger, completed, projected, tagged_clauses
+from tsheg.models.scores import Scores
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import stable_hash
 
 log = logging.getLogger(__name__)
 
-_FITTING = {"c1": 0.3, "c2": 1.5, "max_iterations": 70, "feature.minfreq": 2}
+_ARGUMENTS = frozenset(["AG", "PT", "EX", "BO", "PO", "BL", "RE", "CT", "CA", "CE", "TT", "OE"])
+_FOLDS = 3
+# The boldest wins a tie, so that a handful of labels is learned.
+_PACES = [Pace(0.1, 0.3), Pace(0.03, 10), Pace(0.006, 10)]
+
+
+def from_arcs(examples: Sequence[Annotated], segmenter: Segmenter, tagger: Tagger) -> Iterator[Labelled]:
+    """A labelled sentence for each clause that has arcs."""
+    for example, words in zip(examples, fine_words(segmenter, [example.text for example in examples]), strict=True):
+        text = example.text
+        for clause in projected(example, words):
+            if arcs := labelled_arcs(example, clause):
+                start = clause[0].start
+                chunks = [
+                    {
+                        **chunk,
+                        "start": chunk["start"] - start,
+                        "end": chunk["end"] - start,
+                        "predicate": chunk["predicate"] - start,
+                    }
+                    for chunk in chunks_of(arcs, completed(clause, tagger), text)
+                ]
+                yield from_row({"text": text[start : clause[-1].end], "chunks": chunks, "document": example.document})
 
 
 @dataclass(frozen=True)
-class Frames:
-    """A clause, and for each labelled verb the relation of each of its head words."""
+class Lessons:
+    """Labelled sentences, with all that the CRF reads."""
 
-    clause: Clause
-    verbs: dict[int, dict[int, str]]
-    document: str
+    sentences: Sentences
+    labels: np.ndarray
+    tagged: Tagged
+    network_scores: np.ndarray
 
+    @classmethod
+    def of(
+        cls, examples: Sequence[Labelled], segmenter: Segmenter, tagger: Tagger, network: dict[str, np.ndarray]
+    ) -> "Lessons":
+        """With no weights in `network`, the CRF stands alone, as in the paper."""
+        sentences, labels = labelled_sentences(examples, segmenter)
+        clauses = tagged_clauses([example.text for example in examples], sentences.tokens, segmenter, tagger)
+        scores = np.zeros((len(labels), LABELS), np.float32)
+        if network:
+            scores = np.concatenate(list(map(FoldedNetwork(network, np.float32).scores, sentences.blocks(BLOCK_ROWS))))
+        return cls(sentences, labels, Tagged(sentences.tokens, clauses), scores)
 
-def gold_clauses(example: Annotated, segmenter: Segmenter, tagger: Tagger) -> list[Clause]:
-    """With the corpus's own words and tags, or as many of them as it gives."""
-    if all(example.tags):
-        return list(clauses(example.pieces, example.tags))
-    return [completed(clause, tagger) for clause in projected(example, fine_words(segmenter, [example.text])[0])]
+    def take(self, chosen: np.ndarray) -> "Lessons":
+        rows = self.sentences.rows_of(chosen)
+        return Lessons(self.sentences.take(chosen), self.labels[rows], self.tagged, self.network_scores[rows])
 
-
-def word_at(clause: Clause, span: Span, is_verb: bool = False) -> int | None:
-    """A labelled word may be several of ours: a name's head is the last of them, a verb's stem the first."""
-    inside = [at for at, word in enumerate(clause) if word.start < span[1] and word.end > span[0] and word.syllables]
-    inside = [at for at in inside if not clause[at].is_fused] or inside
-    return inside[0 if is_verb else -1] if inside else None
-
-
-def frames_of(example: Annotated, tagged: Sequence[Clause]) -> Iterator[Frames]:
-    for clause in tagged:
-        verbs: dict[int, dict[int, str]] = {}
-        for span in example.auxiliaries:
-            if verb := word_at(clause, span, is_verb=True):
-                verbs[verb] = {}
-        for head_span, verb_span, relation in example.arcs:
-            head, verb = word_at(clause, head_span), word_at(clause, verb_span, is_verb=True)
-            if verb and head is not None and head < verb:
-                verbs.setdefault(verb, {})[head] = relation
-        if verbs:
-            yield Frames(clause, verbs, example.document)
+    def true_runs(self) -> Iterator[list[Run]]:
+        for labels in np.split(self.labels, self.sentences.edges[1:-1]):
+            yield list(runs_of(labels, labels == VERB))
 
 
-def training_frames(examples: Sequence[Annotated], segmenter: Segmenter, tagger: Tagger) -> list[Frames]:
-    """Each sentence as the labeller will meet it in raw text, and with gold tags too if it has them all."""
-    examples = [example for example in examples if example.arcs]
-    frames: list[Frames] = []
-    for example, pieces in zip(examples, fine_words(segmenter, [example.text for example in examples]), strict=True):
-        frames += frames_of(example, list(map(tagger.tag, clauses(pieces))))
-        if all(example.tags):
-            frames += frames_of(example, gold_clauses(example, segmenter, tagger))
-    if not frames:
-        raise TshegError("the training text has no arcs from arguments to verbs")
-    return frames
+@dataclass(frozen=True)
+class Fitted:
+    field: Field
+    valences: dict[str, int]
+    groups: Collection[str]
+
+    def parse(self, lessons: Lessons) -> list[Parsed]:
+        hashes = feature_hashes(lessons.sentences, lessons.tagged, self.valences, self.groups)
+        return parse(lessons.sentences, self.field.scores(hashes) + lessons.network_scores, self.field.transitions)[0]
 
 
-def _valences(frames: Sequence[Frames]) -> dict[str, str]:
-    """1, 2 or 3 arguments, with how the verb takes its object."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for each in frames:
-        for verb, heads in each.verbs.items():
-            counts[verb_key(each.clause[verb])].update(["all" if heads else "auxiliary", *set(heads.values())])
-    return {
-        verb: f"{1 + (seen['object'] + seen['light'] > 0.3 * seen['all']) + (seen['goal'] > 0.2 * seen['all'])}"
-        + "l" * (seen["light"] > seen["object"])
-        + "a" * (seen["auxiliary"] > seen["all"])
-        for verb, seen in sorted(counts.items())
-        if seen["all"] + seen["auxiliary"] >= 4
+def _valences(lessons: Lessons) -> dict[str, int]:
+    """How many arguments each common verb takes: the most that it has in a fifth of its clauses."""
+    counts: dict[str, list[int]] = defaultdict(list)
+    for start, runs in zip(lessons.sentences.starts, lessons.true_runs(), strict=True):
+        for verb, count in Counter(run.verb for run in runs if run.role in _ARGUMENTS).items():
+            counts[verb_name(int(lessons.tagged.key[start + verb]))].append(count)
+    return {verb: min(int(np.quantile(seen, 0.8)), 3) for verb, seen in sorted(counts.items()) if len(seen) >= 4}
+
+
+def fit(lessons: Lessons, pace: Pace, groups: Collection[str] = tuple(TEMPLATES)) -> Fitted:
+    valences = _valences(lessons)
+    hashes = feature_hashes(lessons.sentences, lessons.tagged, valences, groups)
+    return Fitted(fit_field(lessons.sentences, hashes, lessons.network_scores, lessons.labels, pace), valences, groups)
+
+
+def _splits(lessons: Lessons, documents: Sequence[str]) -> Iterator[tuple[Lessons, Lessons]]:
+    """Two thirds of the documents to train on and the third to try, each way round. One document gives nothing."""
+    texts = lessons.sentences.tokens.text_of(lessons.sentences.starts).tolist()
+    folds = np.array([stable_hash(documents[text] or str(text)) % _FOLDS for text in texts])
+    for fold in np.unique(folds) if len(np.unique(folds)) > 1 else ():
+        yield lessons.take(np.flatnonzero(folds != fold)), lessons.take(np.flatnonzero(folds == fold))
+
+
+def choose_pace(lessons: Lessons, documents: Sequence[str]) -> Pace:
+    """Where the network agrees with the labels, large steps learn only their noise. Elsewhere they are needed."""
+    for seen, unseen in _splits(lessons, documents):
+        true = list(map(set, unseen.true_runs()))
+        scores = [
+            Scores.of(
+                [(set(guess.runs), runs) for guess, runs in zip(fit(seen, pace).parse(unseen), true, strict=True)]
+            )
+            for pace in _PACES
+        ]
+        return _PACES[int(np.argmax([each.f1 for each in scores]))]
+    return _PACES[0]
+
+
+def learn_rules(lessons: Lessons, documents: Sequence[str], pace: Pace) -> list[transformations.Rule]:
+    """A CRF makes few errors on its own training text, so each third is labelled by a CRF trained on the rest."""
+    cases = []
+    for seen, unseen in _splits(lessons, documents):
+        for guess, true_runs in zip(fit(seen, pace).parse(unseen), unseen.true_runs(), strict=True):
+            guess = guess.with_rule_bank()
+            truth = {(run.first, run.last): run.role for run in true_runs}
+            cases += [
+                (run.role, truth.get((run.first, run.last), rules.NO_CHUNK), facts)
+                for run, facts in zip(guess.runs, rules.facts_of(guess.runs, guess.keys), strict=True)
+            ]
+    return transformations.learn(cases)
+
+
+def train(
+    examples: Sequence[Labelled],
+    segmenter: Segmenter,
+    tagger: Tagger,
+    network: dict[str, np.ndarray],
+    provenance: Provenance,
+) -> ModelFolder:
+    lessons, documents = Lessons.of(examples, segmenter, tagger, network), [example.document for example in examples]
+    pace = choose_pace(lessons, documents)
+    fitted, learned = fit(lessons, pace), learn_rules(lessons, documents, pace)
+    log.info("roles: %d sentences, rate %g, %d rules learned", len(lessons.sentences), pace.rate, len(learned))
+    settings = {
+        "method": METHOD,
+        "features": list(fitted.groups),
+        "transformations": learned,
+        "valences": fitted.valences,
     }
-
-
-def fit(frames: Sequence[Frames], groups: Collection[str], provenance: Provenance) -> ModelFolder:
-    valences = _valences(frames)
-    sequences = (
-        (
-            verb_features(each.clause, verb, valences, groups),
-            [heads.get(at, OUTSIDE) for at in reach(each.clause, verb)],
-        )
-        for each in frames
-        for verb, heads in each.verbs.items()
-    )
-    log.info("roles: %d verbs", sum(len(each.verbs) for each in frames))
-    crf = train_crf(sequences, "lbfgs", **_FITTING)
-    settings = {"features": list(groups), "transformations": [], "valences": valences}
-    return ModelFolder(ROLES, TIBETAN.code, settings, {"crf": crf}, provenance)
-
-
-def train(frames: Sequence[Frames], provenance: Provenance) -> ModelFolder:
-    """A CRF makes few errors on its own training text, so the rules are learned from one that lacks a quarter."""
-    is_kept_back = [stable_hash(each.document or str(number // 50)) % 4 == 0 for number, each in enumerate(frames)]
-    seen = [each for each, kept in zip(frames, is_kept_back, strict=True) if not kept]
-    trial = RoleModel(fit(seen or frames, GROUPS, provenance))
-    cases = [
-        (
-            guess.relation,
-            each.verbs[guess.verb].get(guess.head, OUTSIDE),
-            transformations.facts_of(each.clause, guess.head, guess.verb),
-        )
-        for each, kept in zip(frames, is_kept_back, strict=True)
-        if kept
-        for guess in trial.guesses(each.clause, list(each.verbs))
-    ]
-    model = fit(frames, GROUPS, provenance)
-    model.settings["transformations"] = transformations.learn(cases)
-    log.info("roles: %d rules learned", len(model.settings["transformations"]))
-    return model
+    return ModelFolder(ROLES, TIBETAN.code, settings, network | fitted.field.to_weights(), provenance)

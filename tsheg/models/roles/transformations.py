@@ -1,37 +1,21 @@
-"""Transformation-based learning: rules that correct the CRF, learned from its errors on text it has not seen."""
+"""Transformation-based learning: rules that correct a CRF, learned from its errors on text it has not seen."""
 
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tsheg.models.roles.clauses import Clause, coarse, is_verb
-from tsheg.models.roles.features import marker_class
-from tsheg.models.roles.rules import phrase_around
-
 Facts = Mapping[str, str]
 Rule = dict[str, Any]
-"""`from` one relation `to` another, `if` these facts hold; with its `gain` in training."""
+"""`from` one label `to` another, `if` these facts hold; with its `gain` in training."""
 _MIN_GAIN, _MIN_PRECISION, _MOST_RULES = 9, 0.75, 100
 
 
-def facts_of(clause: Clause, head: int, verb: int) -> Facts:
-    phrase = phrase_around(clause, head, verb)
-    return {
-        "marker": marker_class(phrase.marker),
-        "tag": coarse(clause[head].tag),
-        "next": coarse(clause[head + 1].tag),
-        "verb": clause[verb].stem,
-        "gap": str(min(verb - phrase.last - 1, 3)),
-        "verb between": str(any(map(is_verb, clause[head + 1 : verb]))),
-    }
-
-
-def apply(rules: Sequence[Rule], relation: str, facts: Facts) -> str:
+def apply(rules: Sequence[Rule], label: str, facts: Facts) -> str:
     for rule in rules:
-        if relation == rule["from"] and all(facts[name] == value for name, value in rule["if"].items()):
-            relation = rule["to"]
-    return relation
+        if label == rule["from"] and all(facts[name] == value for name, value in rule["if"].items()):
+            label = rule["to"]
+    return label
 
 
 def learn(cases: Sequence[tuple[str, str, Facts]]) -> list[Rule]:

@@ -9,7 +9,7 @@ from tsheg.text.arrays import places_in_sorted
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, stable_hash
 
-BAG_SIZE = 11
+BAG_SIZE = 12
 
 
 @lru_cache(maxsize=1 << 16)
@@ -22,7 +22,9 @@ def _bag(language: Language, kind: int, key: str, spelling: str) -> bytes:
         parts = [f"whole {key}"]
         parts += [f"first {key[:size]}" for size in (1, 2, 3, 4) if size <= len(key)]
         parts += [f"last {key[-size:]}" for size in (1, 2, 3) if size <= len(key)]
-    hashes = [stable_hash(part) for part in [f"kind {kind}", *parts, *language.traits(spelling, key)]]
+    # The BREAK after a text holds the first blanks of the next text, which must not count.
+    traits = language.traits("\n" if kind == Kind.BREAK else spelling, key)
+    hashes = [stable_hash(part) for part in [f"kind {kind}", *parts, *traits]]
     return np.array(hashes + [0] * (BAG_SIZE - len(hashes)), np.uint64).tobytes()
 
 

@@ -1,0 +1,92 @@
+"""The conditional random field over chunk edges and roles: a weight for each feature, added to the network's scores."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from tsheg.models.roles import chunks
+from tsheg.models.roles.chain import marginals
+from tsheg.models.roles.chunks import FINAL, GRAMMAR, LABELS
+from tsheg.models.roles.sentences import Sentences
+from tsheg.text.arrays import places_in_sorted
+
+# A feature has no weight for a label, but for its parts: its role, and its place in the chunk or its kind outside one.
+# What it learns of edges then holds for every role.
+_PARTS = np.vstack(
+    [
+        np.arange(len(chunks.ROLES))[:, None] == chunks.ROLE_OF_LABEL,
+        np.array([chunks.LAST, chunks.CUT])[:, None] == chunks.PLACE_OF_LABEL,
+        np.array([chunks.OUTSIDE, chunks.PREDICATE, chunks.VERB])[:, None] == np.arange(LABELS),
+    ]
+).astype(float)
+_MOST_FEATURES = 20_000
+_BATCH_SIZE, _EPOCHS, _FEWEST_STEPS = 32, 4, 300
+
+
+class Pace(NamedTuple):
+    rate: float
+    damping: float
+    """It slows a weight until its errors add up, so that rare features stay small."""
+
+
+@dataclass(frozen=True)
+class Field:
+    features: np.ndarray
+    """Ascending hashes."""
+    weights: np.ndarray
+    """For each feature, the weight of each part of a label."""
+    transitions: np.ndarray
+
+    @classmethod
+    def stored_in(cls, stored: dict[str, np.ndarray]) -> "Field":
+        return cls(stored["features"], stored["weights"].astype(float), stored["transitions"].astype(float))
+
+    def to_weights(self) -> dict[str, np.ndarray]:
+        return {name: array if name == "features" else array.astype(np.float16) for name, array in vars(self).items()}
+
+    def scores(self, hashes: np.ndarray) -> np.ndarray:
+        return _matrix(hashes, self.features) @ self.weights @ _PARTS
+
+
+def _matrix(hashes: np.ndarray, features: np.ndarray) -> scipy.sparse.csr_array:
+    """A row for each token, with 1 for each feature that it has."""
+    places = places_in_sorted(hashes, features)
+    starts = np.arange(0, hashes.size + 1, hashes.shape[1])
+    is_known = features[places] == hashes
+    return scipy.sparse.csr_array((is_known.ravel() * 1.0, places.ravel(), starts), (len(hashes), len(features)))
+
+
+def fit_field(
+    sentences: Sentences, hashes: np.ndarray, given_scores: np.ndarray, labels: np.ndarray, pace: Pace
+) -> Field:
+    """AdaGrad on the likelihood."""
+    rate, damping = pace
+    features, counts = np.unique(hashes, return_counts=True)
+    features = np.sort(features[np.argsort(-counts, kind="stable")[:_MOST_FEATURES]])
+    matrix = _matrix(hashes, features)
+    weights, transitions = np.zeros((len(features), len(_PARTS))), np.zeros((LABELS, LABELS))
+    weight_squares, transition_squares = np.full_like(weights, damping), np.full_like(transitions, damping)
+
+    batches_in_epoch = -(-len(sentences) // _BATCH_SIZE)
+    generator = np.random.default_rng(0)
+    for _ in range(max(_EPOCHS, _FEWEST_STEPS // batches_in_epoch)):
+        for batch in np.array_split(generator.permutation(len(sentences)), batches_in_epoch):
+            rows, edges = sentences.rows_of(batch), sentences.take(batch).edges
+            used = np.unique(matrix[rows].indices)
+            present = matrix[rows][:, used]
+            scores = given_scores[rows] + present @ weights[used] @ _PARTS
+            errors, move_errors, _ = marginals(scores, edges, GRAMMAR + transitions, FINAL)
+
+            # What the model expects, less what is true, is the gradient.
+            true = labels[rows]
+            errors[np.arange(len(rows)), true] -= 1
+            goes_on = np.setdiff1d(np.arange(len(rows)), edges[1:] - 1)
+            np.subtract.at(move_errors, (true[goes_on], true[goes_on + 1]), 1)
+            gradient = present.T @ (errors @ _PARTS.T)
+            weight_squares[used] += gradient**2
+            weights[used] -= rate * gradient / np.sqrt(weight_squares[used])
+            transition_squares += move_errors**2
+            transitions -= rate * move_errors / np.sqrt(transition_squares)
+    return Field(features, weights, transitions)
