@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support import story, tsheg, write_jsonl
 
-from tsheg import split
+from tsheg import TshegError, split
 from tsheg.models.boundaries.correcting import corrected, disagreements
 from tsheg.models.boundaries.evaluation import evaluate
-from tsheg.models.boundaries.labelled import Labelled, read_labelled
+from tsheg.models.boundaries.labelled import Labelled, from_row, read_labelled
 from tsheg.models.boundaries.splitter import Splitter, load_splitter
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import ModelFolder
@@ -78,3 +78,25 @@ def test_a_correction_overrules_the_layout(sentences):
 def test_a_correction_does_not_depend_on_the_space_after_its_text():
     model = corrected(ModelFolder.load("boundaries", "en"), [Labelled.from_sentences(["It was cold. We left early. "])])
     assert Splitter(model).split(["It was cold. We left early."]) == [["It was cold. We left early."]]
+
+
+@pytest.mark.parametrize("offset", [16, 17])
+def test_a_label_may_stand_on_either_side_of_a_space(offset):
+    text = "วันนี้อากาศดีมาก และลมก็เย็นสบาย"
+    model = corrected(ModelFolder.load("boundaries", "th"), from_row({"text": text, "ends": [offset]}))
+    assert Splitter(model).split([text]) == [[text[:17], text[17:]]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"ends": [99]}, "from 0 to 9"),
+        ({"ends": "5"}, "must be a list"),
+        ({"ends": [], "not_end": [5]}, "should be"),
+        ({"ends": [5], "not_ends": [5]}, "in both"),
+    ],
+)
+def test_a_wrong_label_names_its_line(tmp_path, labels, cause):
+    path = write_jsonl(tmp_path / "fix.jsonl", [{"text": "One. Two.", "not_ends": [5]}, {"text": "One. Two."} | labels])
+    with pytest.raises(TshegError, match=f"line 2: .*{cause}"):
+        read_labelled(str(path))

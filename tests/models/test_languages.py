@@ -35,6 +35,7 @@ from tsheg.text.thai_rules import BREAK, NO_BREAK, Space, correct
         ("en", "The river rose at night.‖The road was closed. ‖See notes.Txt or write to anna.Bell@a.example today."),
         ("de", "Wir verkaufen u.a. Brot und Milch. ‖Die städt. Bücherei liegt in der Gartenstr. 7 am Park."),
         ("de", "1. FC Lind steigt nach zehn Jahren wieder in Deutschlands 2. Liga auf."),
+        ("tr", "T.C. Sağlık Bakanlığı yeni kararı açıkladı."),
         ("tr", "Bu sarayı II. Selim yeniletti. ‖Bahçe XVI. Louis döneminde açıldı."),
         ("th", "พรุ่งนี้ฝนจะตกหรือเปล่า? ‖เราควรเอาร่มไปด้วย"),
         ("th", "ระวังรถด้วย! ‖ถนนเส้นนี้อันตรายมาก"),

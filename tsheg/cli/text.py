@@ -59,7 +59,7 @@ def words(
 
 
 def roles(file: File = "-", jsonl: JsonLines = False, models: Models = None) -> None:
-    """Write each line of Tibetan with its chunks as [chunk]ROLE→verb."""
+    """Write each line of Tibetan with its chunks as [chunk]ROLE→verb. docs/roles.md lists the roles."""
     from tsheg.models.roles.labeller import load_labeller
 
     for text, chunks in _results(file, jsonl, load_labeller(tuple(models or [])).label):
@@ -69,7 +69,8 @@ def roles(file: File = "-", jsonl: JsonLines = False, models: Models = None) -> 
             marked.append(
                 f"{text[done : chunk['start']]}[{text[chunk['start'] : chunk['end']]}]{chunk['role']}→{verb} "
             )
-            done = chunk["end"]
+            # The space after the label stands for the chunk's last tsheg.
+            done = chunk["end"] + text.startswith(("་", "༌"), chunk["end"])
         _write({"chunks": chunks} if jsonl else "".join([*marked, text[done:]]).strip())
 
 

@@ -12,7 +12,7 @@ def lower(text: str) -> str:
 TURKISH = latin_language(
     "tr",
     "Turkish",
-    titles="Dr Prof Doç Yrd Av Op Uzm Öğr Gör Sn Hz Org Korg Tümg Tuğg Alb Yzb Müh Mr Mrs St bkz Bkz örn",
+    titles="Dr Prof Doç Yrd Av Op Uzm Öğr Gör Sn Hz Org Korg Tümg Tuğg Alb Yzb Müh Mr Mrs St bkz Bkz örn T.C",
     abbreviations="vb vs vd t.c a.ş ltd şti mah cad sok apt no tel yy m.ö m.s sf bşk gn md ist "
     "s ss c bl bul dk sa sk mad yak çev haz ing alm",
     speech_verbs="diye dedi diyen diyerek diyor sordu bağırdı şeklinde ifadelerini sorusuna sorusunu",

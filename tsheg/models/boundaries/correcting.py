@@ -23,10 +23,13 @@ Place = tuple[int, int]
 
 def corrected(model: ModelFolder, examples: Sequence[Labelled]) -> ModelFolder:
     """The model, with weights added that put every labelled candidate on its side of the threshold."""
-    windows, labels = labelled_windows(examples, get_language(model.language))
+    language = get_language(model.language)
+    windows, labels = labelled_windows(examples, language)
     rows = np.flatnonzero(np.isfinite(labels))
     if not len(rows):
-        raise TshegError("no label lies at a candidate, which is a mark inside a paragraph; see docs/training.md")
+        raise TshegError(
+            f"no label lies at a mark inside a paragraph of {language.name}; check --language and the offsets"
+        )
     threshold = np.clip(model.settings["threshold"], 1e-6, 1 - 1e-6)
     leads = NetworkScorer(model, "cpu").exact_logits(windows, rows) - np.log(threshold / (1 - threshold))
     corrections = fit_corrections(windows, rows, labels[rows] >= 0.5, leads).plus(Corrections.stored_in(model.weights))

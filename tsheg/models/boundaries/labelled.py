@@ -1,6 +1,7 @@
 """Text whose sentence ends are known."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -60,9 +61,22 @@ def from_row(row: dict[str, Any]) -> list[Labelled]:
             raise ValueError("a probability must lie between 0 and 1")
         ends = frozenset(offset for offset, share in shares.items() if share >= 0.5)
         return [Labelled(row["text"], ends, frozenset(shares) - ends, probabilities=shares)]
-    not_ends = frozenset(row["not_ends"]) if "not_ends" in row else None
+    for name in row.keys() - {"ends", "not_ends"}:
+        if re.fullmatch("(not?.?)?ends?", name, re.IGNORECASE):
+            raise ValueError(f"the field {name!r} should be 'ends' or 'not_ends'")
+    not_ends = _offsets(row, "not_ends") if "not_ends" in row else None
+    ends = _offsets(row, "ends") if "ends" in row or not_ends is None else frozenset[int]()
+    if both := ends & (not_ends or frozenset()):
+        raise ValueError(f"offset {min(both)} is in both 'ends' and 'not_ends'")
     document = f"{row.get('source', '')}/{row['document']}" if "document" in row else ""
-    return [Labelled(row["text"], frozenset(row["ends"]), not_ends, document)]
+    return [Labelled(row["text"], ends, not_ends, document)]
+
+
+def _offsets(row: dict[str, Any], name: str) -> frozenset[int]:
+    offsets, length = row[name], len(row["text"])
+    if not isinstance(offsets, list) or not all(isinstance(at, int) and 0 <= at <= length for at in offsets):
+        raise ValueError(f"{name!r} must be a list of offsets from 0 to {length}, counted in characters")
+    return frozenset(offsets)
 
 
 def labelled_windows(examples: Sequence[Labelled], language: Language) -> tuple[Windows, np.ndarray]:
@@ -83,6 +97,9 @@ def label_offsets(examples: Sequence[Labelled], windows: Windows) -> Iterator[li
     for example, candidates in zip(examples, tokens.group_by_text(windows.positions, spans), strict=True):
         labelled = example.ends | (example.not_ends or frozenset())
         yield [
-            next((offset for offset in range(end, start, -1) if offset in labelled), end)
+            # Where the mark is itself a space, the label may stand before it.
+            next(
+                (offset for offset in range(end, start - example.text[start].isspace(), -1) if offset in labelled), end
+            )
             for start, end in candidates.tolist()
         ]

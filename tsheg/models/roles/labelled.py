@@ -46,12 +46,16 @@ def from_row(row: dict[str, Any]) -> Labelled:
         raise TypeError("`text` must be a string")
     for given in sorted(row["chunks"], key=lambda chunk: chunk["start"]):
         start, end, role, verb = given["start"], given["end"], given["role"], given["predicate"]
+        if not all(isinstance(offset, int) and 0 <= offset <= len(text) for offset in (start, end, verb)):
+            raise ValueError(f"`start`, `end` and `predicate` must lie in the text: whole numbers up to {len(text)}")
+        if start < free_from:
+            raise ValueError(f"the chunk at {start} overlaps the one before")
         if role not in ROLES:
             raise ValueError(f"{role!r} is no role; choose from {', '.join(ROLES)}")
         # People differ on whether a chunk has its last tsheg.
-        end = start + len(text[start:end].rstrip(f"{TSHEG}༌ ")) if end <= len(text) else end
-        if not free_from <= start < end <= verb < len(text):
-            raise ValueError(f"the chunk at {start} must lie in the text, after the chunk before and before its verb")
+        end = start + len(text[start:end].rstrip(f"{TSHEG}༌ "))
+        if not start < end <= verb < len(text):
+            raise ValueError(f"the chunk at {start} must hold some text and end before its verb")
         chunks.append(Chunk(start=start, end=end, role=role, predicate=verb))
         free_from = end
     predicates = [

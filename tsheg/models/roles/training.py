@@ -152,9 +152,10 @@ def train(
     provenance: Provenance,
 ) -> ModelFolder:
     lessons, documents = Lessons.of(examples, segmenter, tagger, network), [example.document for example in examples]
+    log.info("roles: fitting the CRF to %d sentences", len(lessons.sentences))
     pace = choose_pace(lessons, documents)
     fitted, learned = fit(lessons, pace), learn_rules(lessons, documents, pace)
-    log.info("roles: %d sentences, rate %g, %d rules learned", len(lessons.sentences), pace.rate, len(learned))
+    log.info("roles: rate %g, %d rules learned", pace.rate, len(learned))
     settings = {
         "method": METHOD,
         "features": list(fitted.groups),
