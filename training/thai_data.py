@@ -20,12 +20,16 @@ def orchid() -> list[dict]:
     return _as_rows([paragraph for row in documents for paragraph in row["paragraphs"]])
 
 
+def treebanks() -> list[dict]:
+    return [row for row in rows(DATA, "sentences/th/ud_tud") if row["split"] != "test"] + rows(
+        DATA, "sentences/th/ud_pud"
+    )
+
+
 def general(seed: int, written_paragraphs: int | None = None) -> list[dict]:
     """The treebanks and the model-written prose. Each seed gives the treebanks' sentences new neighbours."""
     chance = random.Random(seed)
-    treebanks = [row for row in rows(DATA, "sentences/th/ud_tud") if row["split"] != "test"]
-    treebanks += rows(DATA, "sentences/th/ud_pud")
-    sentences = [each.strip() + " " for row in treebanks for paragraph in row["paragraphs"] for each in paragraph]
+    sentences = [each.strip() + " " for row in treebanks() for paragraph in row["paragraphs"] for each in paragraph]
     paragraphs = [
         *short_paragraphs(chance.sample(sentences, len(sentences)), chance),
         *written("boundaries-th-written.txt")[:written_paragraphs],

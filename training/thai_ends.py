@@ -45,9 +45,12 @@ def thai_boundaries(with_orchid: bool) -> Recipe:
 
 
 def thai_maxent() -> Recipe:
-    examples = thai_data.orchid() + 2 * thai_data.general(0) + thai_data.news_labels()
+    """It learns without the news labels, which would cost it 10 points on ORCHID."""
+    examples = thai_data.orchid() + 3 * thai_data.treebanks()
     return (
         ["boundaries", write("train.jsonl", examples), "--language", "th", "--method", "maxent"],
-        f"{_NEWS}; {_GENERAL}; and {_ORCHID}. Words come from PyThaiNLP's dictionary, and tags from its ORCHID tagger.",
-        f"{_NON_COMMERCIAL} ThaiGov is in the public domain.",
+        "Nine tenths of NECTEC's ORCHID corpus, the training and dev parts of the TUD treebank, and the Thai PUD "
+        "treebank (both Universal Dependencies). Words come from PyThaiNLP's dictionary, and tags from its ORCHID "
+        "tagger.",
+        _NON_COMMERCIAL,
     )
