@@ -24,9 +24,10 @@ _LONGEST_ITEM = 80
 def verdicts(tokens: Tokens) -> np.ndarray:
     """For each token: END if a sentence ends with it, NO_END if it closes a list item's number, and else 0."""
     cues, found = tokens.by_spelling(tokens.language.cue, np.int8), np.zeros(len(tokens.ids), np.int8)
-    found[_before_head_marks(tokens, cues)] = END
-    found[_before_glued_sentences(cues)] = END
-    _Lists(tokens, cues).settle(found)
+    if cues.any():
+        found[_before_head_marks(tokens, cues)] = END
+        found[_before_glued_sentences(cues)] = END
+        _Lists(tokens, cues).settle(found)
     return found
 
 
