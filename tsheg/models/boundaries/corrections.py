@@ -67,9 +67,8 @@ def _contexts(windows: Windows, rows: np.ndarray) -> np.ndarray:
     columns = []
     for context in _CONTEXTS:
         hashes = np.full(len(rows), stable_hash(f"{context.left} {context.right}"), np.uint64)
-        for column in (around if context is _WIDEST else in_clauses).T[
-            centre - context.left : centre + context.right + 1
-        ]:
+        seen = around if context is _WIDEST else in_clauses
+        for column in seen.T[centre - context.left : centre + context.right + 1]:
             hashes = combine_hashes(hashes, column)
         columns.append(hashes)
     return np.column_stack(columns)

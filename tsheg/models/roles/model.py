@@ -95,10 +95,9 @@ class ChunkModel:
         for block in sentences.blocks(BLOCK_ROWS):
             found, leads = self._parse(block, tagged, self._network)
             if len(close := np.flatnonzero(leads < _RESCORE_WITHIN)):
-                for at, exact in zip(
-                    close, self._parse(block.take(close), tagged, self._exact_network)[0], strict=True
-                ):
-                    found[at] = exact
+                exact, _ = self._parse(block.take(close), tagged, self._exact_network)
+                for at, sentence in zip(close, exact, strict=True):
+                    found[at] = sentence
             parsed += (each.with_rule_bank().corrected(self._model.settings["transformations"]) for each in found)
         return chunks_by_text(sentences.tokens, texts, parsed)
 

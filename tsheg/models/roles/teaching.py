@@ -1,7 +1,7 @@
 """Training the role network: large teachers learn the labels, and a small student learns from them. This needs torch.
 
-The student never sees the labelled sentences. Its scores on them are therefore as good as on new text, and the CRF that
-is trained next learns how far to trust them.
+The student never sees the labelled sentences. Its scores on them are therefore little better than on new text, and the
+CRF that is trained next learns how far to trust them.
 """
 
 import logging
