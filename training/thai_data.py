@@ -44,6 +44,16 @@ def _with_final_mark(sentence: str, chance: random.Random) -> str:
     return sentence
 
 
+def polite() -> list[dict]:
+    """A part of the general set with the particles that end a spoken sentence, which written prose lacks."""
+    chance = random.Random(0)
+    particles = ["ครับ", "ครับ", "ค่ะ", "ค่ะ", "นะ", "นะครับ", "นะคะ", "จ้ะ", "", ""]
+    paragraphs = [row["sentences"] for row in general(5)[::4]]
+    return _as_rows(
+        [[each.rstrip() + chance.choice(particles) + " " for each in paragraph] for paragraph in paragraphs]
+    )
+
+
 def news_labels() -> list[dict]:
     """Only the paragraphs that have labels, each as a row."""
     examples = []

@@ -32,7 +32,7 @@ def taught() -> list[dict]:
 
 def thai_boundaries(with_orchid: bool) -> Recipe:
     examples = thai_data.general(0) + thai_data.general(1) + thai_data.news_labels() + thai_data.paragraph_ends()[::3]
-    examples += taught() + 2 * with_orchid * thai_data.orchid()
+    examples += thai_data.polite() + taught() + 2 * with_orchid * thai_data.orchid()
     options = ["--language", "th", "--window", "16", "14", "--epochs", "4", "--threshold", "0.45"]
     return (
         ["boundaries", write("train.jsonl", examples), *options],

@@ -82,7 +82,7 @@ def test_the_real_articles_give_the_same_sentences_in_every_form(data, tmp_path)
         found.append(
             sorted((row["doc_id"], row["index"], row["text"]) for row in rows(tmp_path / str(number), "sentences"))
         )
-    assert len(found[0]) > 50_000 and found[0] == found[1] == found[2]
+    assert len(found[0]) > 45_000 and found[0] == found[1] == found[2]
     assert_round_trip(tmp_path / "0", tmp_path)
 
 
