@@ -112,3 +112,10 @@ def test_training_words_and_expression_tables(tmp_path):
     assert tsheg("train", "mwes", "--segmented", tmp_path / "words.txt", "-o", tmp_path / "mwes").returncode == 0
     manifest = build(SAMPLE, tmp_path / "out", models=[tmp_path / "mwes"])
     assert "words.txt" in manifest["models"]["mwes"]["data"]
+
+
+def test_a_score_is_not_trained_on_a_few_labels(tmp_path):
+    (tmp_path / "labels.tsv").write_text("words\tlabel\nགངས་རི་ཞིབ་འཇུག་ཁང\tyes\n")
+    result = tsheg("train", "mwes", "--labels", "labels.tsv", "--corpus", STORED, "-o", "model", cwd=tmp_path)
+    assert "needs 1000 labelled phrases" in result.stderr and "1 yes and 0 no" in result.stderr
+    assert result.returncode == 1 and not (tmp_path / "model").exists()

@@ -2,7 +2,7 @@ import gzip
 from itertools import chain
 
 import pytest
-from support import SAMPLE, STORED, all_rows, build, rows, story, tsheg, write_texts
+from support import SAMPLE, all_rows, build, rows, story, tsheg, write_texts
 
 INSTITUTE = "གངས་རི་ཞིབ་འཇུག་ཁང"
 
@@ -114,10 +114,3 @@ def test_a_phrase_in_both_lists_is_refused(tmp_path):
     (tmp_path / "list.txt").write_text(f"{INSTITUTE}\n")
     result = tsheg("mine", SAMPLE, "-o", "out", "--keep-mwes", "list.txt", "--drop-mwes", "list.txt", cwd=tmp_path)
     assert result.returncode == 2 and "both" in result.stderr and not (tmp_path / "out").exists()
-
-
-def test_a_score_is_not_trained_on_a_few_labels(tmp_path):
-    (tmp_path / "labels.tsv").write_text(f"words\tlabel\n{INSTITUTE}\tyes\n")
-    result = tsheg("train", "mwes", "--labels", "labels.tsv", "--corpus", STORED, "-o", "model", cwd=tmp_path)
-    assert "needs 1000 labelled phrases" in result.stderr and "1 yes and 0 no" in result.stderr
-    assert result.returncode == 1 and not (tmp_path / "model").exists()
