@@ -28,7 +28,8 @@ from tsheg.text.tokens import Tokens
 from tsheg.transforms import clean_documents
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "training"))
-from furniture import Document, labelled_documents, read_tsv, train, written_documents
+from furniture import Document, labelled_documents, train, written_documents
+from sources import HERE, table
 
 UNSEEN_LINES = 581
 # Sources that share a site or its translators are left out together.
@@ -78,7 +79,7 @@ def row(name: str, found: list[tuple[bool, bool, str]]) -> list:
 
 
 def furniture() -> None:
-    documents, written = labelled_documents(DATA), read_tsv("furniture-bo-written.tsv")
+    documents, written = labelled_documents(DATA), table(HERE / "furniture-bo-written.tsv")
     held_out = [each for each in documents if each.is_held_out]
     scorer = train([each for each in documents if not each.is_held_out], written)
     new_sites = []

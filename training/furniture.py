@@ -7,7 +7,6 @@ in the normalised paragraph. furniture-bo-written.tsv has invented lines. A lang
 """
 
 import argparse
-import csv
 import random
 import zlib
 from collections import Counter, defaultdict
@@ -17,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sources import HERE, table
 
 from tsheg.formats.lines import json_rows
 from tsheg.models.boundaries.splitter import load_splitter
@@ -30,7 +30,6 @@ from tsheg.text.paragraphs import Paragraphs
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
 
-HERE = Path(__file__).parent
 FURNITURE_KINDS = ("credit", "stamp", "notice", "prompt", "navigation", "placeholder")
 THRESHOLD, INVERSE_PENALTY, UNIT = 0.8, 5, 1 / 1024
 PROSE_PARAGRAPHS = 3000
@@ -62,14 +61,9 @@ class Document:
         return zlib.crc32(f"{self.source} {self.id}".encode()) % 4 == 0
 
 
-def read_tsv(name: str) -> list[dict]:
-    with open(HERE / name, encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
 def labelled_documents(data: Path) -> list[Document]:
     labels = defaultdict(list)
-    for row in read_tsv("furniture-bo.tsv"):
+    for row in table(HERE / "furniture-bo.tsv"):
         labels[row["source"], row["id"]].append(row)
     documents = []
     for path in [*sorted(data.glob("news/*.jsonl.gz")), data / "crawls/tibet_cn.jsonl.xz"]:
@@ -165,6 +159,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--output", type=Path, default=SHIPPED / f"{FURNITURE}-bo")
     arguments = parser.parse_args()
-    scorer = train(labelled_documents(arguments.data), read_tsv("furniture-bo-written.tsv"))
+    scorer = train(labelled_documents(arguments.data), table(HERE / "furniture-bo-written.tsv"))
     settings = {"unit": scorer.unit, "bias": round(scorer.bias, 4), "threshold": scorer.threshold}
     ModelFolder(FURNITURE, "bo", settings, {"weights": scorer.weights}, PROVENANCE).save(arguments.output)

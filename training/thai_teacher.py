@@ -82,14 +82,15 @@ class Teacher(nn.Module):
         optimise("teacher", [each for each in self.parameters() if each.requires_grad], loss, len(batches), rate=1e-4)
         return self.eval()
 
-    def label(self, examples: Sequence[Labelled]) -> list[dict]:
-        """Rows with the probability of each candidate. A label that an example has counts for half."""
+    def label(self, texts: Sequence[str]) -> list[dict]:
+        """Rows with the probability of each candidate."""
+        examples = [Labelled(text, frozenset(), frozenset()) for text in texts]
         passages, offsets, labels = self.passages(examples)
         shares = np.zeros(len(labels))
         with torch.no_grad(), fast_arithmetic():
             for batch in _batches(passages):
                 shares[np.concatenate([passage.candidates for passage in batch])] = torch.sigmoid(self(batch)).numpy()
-        shares = iter(np.where(np.isfinite(labels), (shares + labels) / 2, shares).round(4).tolist())
+        shares = iter(shares.round(4).tolist())
         return [
             {"text": example.text, "probabilities": [[offset, next(shares)] for offset in cuts.tolist()]}
             for example, cuts in zip(examples, offsets, strict=True)

@@ -17,6 +17,11 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def places_in_runs(is_first: np.ndarray) -> np.ndarray:
+    """How far each element is from the start of its run. The first element must start one."""
+    return np.arange(len(is_first)) - np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+
+
 def list_array(values: np.ndarray | pa.Array, lengths: np.ndarray) -> pa.ListArray:
     """The values as one list for each of `lengths`."""
     return pa.ListArray.from_arrays(running_total(lengths).astype(np.int32), values)
@@ -38,6 +43,12 @@ def sums_before_and_after(values: np.ndarray, owners: np.ndarray) -> tuple[np.nd
 def places_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Where each value is in `known`, which is sorted and not empty. One that is not there gets a neighbour's place."""
     return np.minimum(np.searchsorted(known, values), len(known) - 1)
+
+
+def rows_in_vocabulary(values: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
+    """Each value's row in a sorted vocabulary whose row 0 stands for everything that it lacks."""
+    rows = places_in_sorted(values, vocabulary)
+    return np.where(vocabulary[rows] == values, rows, 0)
 
 
 def is_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:

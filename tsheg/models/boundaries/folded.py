@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 from tsheg.models.blas import one_thread
 from tsheg.models.boundaries.windows import LANDMARKS, Windows
 from tsheg.models.folder import ModelFolder
-from tsheg.models.reading.components import component_rows
+from tsheg.models.reading.components import spelling_vectors
 from tsheg.models.reading.lstm import Lstm
 
 # A batch's gates stay in the core's cache. A block's spellings are folded together, in bounded memory.
@@ -36,8 +36,8 @@ class FoldedNetwork:
         spelling_ids = windows.spelling_ids(rows, left, right)
         is_used = np.bincount(spelling_ids.ravel()) > 0
         all_ids = (np.cumsum(is_used) - 1)[spelling_ids]
-        bags = component_rows(windows.tokens, self._vocabulary, np.flatnonzero(is_used))
-        vectors = self._weights["components.weight"].take(bags.T, axis=0).sum(axis=0)
+        components = self._weights["components.weight"]
+        vectors = spelling_vectors(windows.tokens, self._vocabulary, components, np.flatnonzero(is_used))
         rightwards, leftwards = self._rightwards.fold(vectors), self._leftwards.fold(vectors)
         landmarks = np.tanh(self._linear("landmark", vectors))
 

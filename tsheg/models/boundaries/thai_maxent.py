@@ -10,7 +10,7 @@ import scipy.special
 
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import BOUNDARIES, ModelFolder, Provenance
-from tsheg.text.arrays import places_in_sorted
+from tsheg.models.hashed import feature_matrix
 from tsheg.text.thai import THAI, import_pythainlp
 from tsheg.text.thai_rules import Space, correct
 from tsheg.text.tokens import stable_hash
@@ -69,9 +69,7 @@ def space_at(paragraph: Tagged, at: int) -> Space:
 
 def _matrix(rows: Sequence[Sequence[str]], features: np.ndarray) -> scipy.sparse.csr_array:
     hashes = np.array([stable_hash(feature) for row in rows for feature in row], np.uint64)
-    columns = places_in_sorted(hashes, features)
-    starts = np.cumsum([0, *map(len, rows)])
-    return scipy.sparse.csr_array(((features[columns] == hashes) * 1.0, columns, starts), (len(rows), len(features)))
+    return feature_matrix(hashes, np.cumsum([0, *map(len, rows)]), features)
 
 
 def fit(rows: Sequence[Sequence[str]], labels: np.ndarray) -> dict[str, np.ndarray]:

@@ -31,15 +31,20 @@ def matching_form(text: str, language: Language) -> str:
     return "".join(letters_of(word) + gap for word in text.replace("’", "'").strip(SHADS).split())
 
 
+def _listed_form(phrase: str, language: Language) -> str:
+    """The corpus's text is normalised, and a user's list is not."""
+    return matching_form(language.normalise(phrase), language)
+
+
 @lru_cache(maxsize=8)
 def listed_forms(phrases: tuple[str, ...], language: Language) -> frozenset[str]:
-    return frozenset(filter(None, (matching_form(language.normalise(phrase), language) for phrase in phrases)))
+    return frozenset(filter(None, (_listed_form(phrase, language) for phrase in phrases)))
 
 
 def check_lists(settings: ExpressionSettings, language: Language) -> None:
     dropped = listed_forms(settings.always_drop, language)
     for phrase in settings.always_keep:
-        if matching_form(language.normalise(phrase), language) in dropped:
+        if _listed_form(phrase, language) in dropped:
             raise UsageError(f"{phrase} is among both the expressions to always keep and those to always drop")
 
 
@@ -48,8 +53,7 @@ def warn_of_unfindable(phrases: tuple[str, ...], language: Language) -> None:
         phrase
         for phrase in phrases
         if any(
-            language.describe(token)[0] != Kind.NATIVE
-            for token in language.tokenise(matching_form(language.normalise(phrase), language))
+            language.describe(token)[0] != Kind.NATIVE for token in language.tokenise(_listed_form(phrase, language))
         )
     ]
     if unfindable:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tsheg.text.arrays import places_in_sorted
+from tsheg.text.arrays import rows_in_vocabulary
 from tsheg.text.language import Kind, Language
 from tsheg.text.tokens import Tokens, stable_hash
 
@@ -45,5 +45,9 @@ def common_components(tokens: Tokens, limit: int) -> np.ndarray:
 def component_rows(tokens: Tokens, vocabulary: np.ndarray, ids: np.ndarray | None = None) -> np.ndarray:
     """For each spelling, or each of `ids`, the rows of its components in `vocabulary`; 0 for unknown ones."""
     bags = _bags(tokens, range(len(tokens.spellings)) if ids is None else ids.tolist())
-    rows = places_in_sorted(bags, vocabulary)
-    return np.where(vocabulary[rows] == bags, rows, 0)
+    return rows_in_vocabulary(bags, vocabulary)
+
+
+def spelling_vectors(tokens: Tokens, vocabulary: np.ndarray, vectors: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """For each spelling in `ids`, the sum of the `vectors` of its components."""
+    return vectors.take(component_rows(tokens, vocabulary, ids).T, axis=0).sum(axis=0)

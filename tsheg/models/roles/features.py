@@ -11,7 +11,7 @@ import numpy as np
 
 from tsheg.models.roles.clauses import Clause, coarse, is_verb
 from tsheg.models.roles.sentences import Sentences
-from tsheg.text.arrays import running_total
+from tsheg.text.arrays import places_in_runs, running_total
 from tsheg.text.language import Kind
 from tsheg.text.tokens import Tokens, combine_hashes, stable_hash
 
@@ -61,12 +61,11 @@ class Tagged:
         own[is_break | (own < first_word_of_text)] = no_word
         word_changes = own[1:] != own[:-1]
         is_first, is_last = np.append(True, word_changes), np.append(word_changes, True)
-        into_word = np.arange(len(own)) - np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
 
         self.own, self.fused = facts[own], facts[fused]
         # Inside its word (0), last (1), first (2), or both (3).
         self.place = 2 * is_first + is_last
-        self.is_verb = self.own["stem"] == into_word
+        self.is_verb = self.own["stem"] == places_in_runs(is_first)
         self.key = np.where(
             tokens.is_word & (tokens.kinds != Kind.NATIVE), tokens.kinds.astype(np.uint64), tokens.hashes
         )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
+from tsheg.models.hashed import feature_matrix
 from tsheg.models.roles import chunks
 from tsheg.models.roles.chain import marginals
 from tsheg.models.roles.chunks import FINAL, GRAMMAR, LABELS
 from tsheg.models.roles.sentences import Sentences
-from tsheg.text.arrays import places_in_sorted
 
 # A feature has no weight for a label, but for its parts: its role, and its place in the chunk or its kind outside one.
 # What it learns of edges then holds for every role.
@@ -52,10 +52,7 @@ class Field:
 
 def _matrix(hashes: np.ndarray, features: np.ndarray) -> scipy.sparse.csr_array:
     """A row for each token, with 1 for each feature that it has."""
-    places = places_in_sorted(hashes, features)
-    starts = np.arange(0, hashes.size + 1, hashes.shape[1])
-    is_known = features[places] == hashes
-    return scipy.sparse.csr_array((is_known.ravel() * 1.0, places.ravel(), starts), (len(hashes), len(features)))
+    return feature_matrix(hashes.ravel(), np.arange(0, hashes.size + 1, hashes.shape[1]), features)
 
 
 def fit_field(
@@ -74,8 +71,9 @@ def fit_field(
     for _ in range(max(_EPOCHS, _FEWEST_STEPS // batches_in_epoch)):
         for batch in np.array_split(generator.permutation(len(sentences)), batches_in_epoch):
             rows, edges = sentences.rows_of(batch), sentences.take(batch).edges
-            used = np.unique(matrix[rows].indices)
-            present = matrix[rows][:, used]
+            of_batch = matrix[rows]
+            used = np.unique(of_batch.indices)
+            present = of_batch[:, used]
             scores = given_scores[rows] + present @ weights[used] @ _PARTS
             errors, move_errors, _ = marginals(scores, edges, GRAMMAR + transitions, FINAL)
 

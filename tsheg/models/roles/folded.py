@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tsheg.models.blas import one_thread
-from tsheg.models.reading.components import component_rows
+from tsheg.models.reading.components import spelling_vectors
 from tsheg.models.reading.lstm import Lstm
 from tsheg.models.roles.sentences import Sentences
-from tsheg.models.roles.words import word_rows
+from tsheg.text.arrays import rows_in_vocabulary
 
 PREFIX = "network."
 
@@ -28,10 +28,9 @@ class FoldedNetwork:
     def scores(self, sentences: Sentences) -> np.ndarray:
         """A row for each token and a column for each label."""
         spellings, ids = np.unique(sentences.ids, return_inverse=True)
-        bags = component_rows(sentences.tokens, self._vocabulary, spellings)
-        vectors = self._weights["components.weight"].take(bags.T, axis=0).sum(axis=0)
+        vectors = spelling_vectors(sentences.tokens, self._vocabulary, self._weights["components.weight"], spellings)
         at, steps = sentences.positions, _steps(sentences)
-        words = self._weights["words.weight"][word_rows(sentences.words.hashes[at], self._word_vocabulary)]
+        words = self._weights["words.weight"][rows_in_vocabulary(sentences.words.hashes[at], self._word_vocabulary)]
         places = self._weights["places.weight"][sentences.words.places[at]]
         with one_thread():
             inputs = np.hstack([_both_ways(self._reader, vectors, ids, steps), vectors[ids], words, places])

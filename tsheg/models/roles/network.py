@@ -10,7 +10,8 @@ from tsheg.models.reading.reader import Reader, Size
 from tsheg.models.roles.chunks import LABELS
 from tsheg.models.roles.folded import PREFIX
 from tsheg.models.roles.sentences import Sentences
-from tsheg.models.roles.words import PLACES, WordVectors, word_rows
+from tsheg.models.roles.words import PLACES, WordVectors
+from tsheg.text.arrays import rows_in_vocabulary
 
 _PLACE_SIZE = 8
 # Word vectors have length 1. This makes their values as large as the LSTMs' states.
@@ -48,7 +49,7 @@ class RoleNetwork(Reader):
             self.rightwards(read)[0],
             self.leftwards(read.flip(1))[0].flip(1),
             syllables,
-            self.words(torch.from_numpy(word_rows(sentences.words.hashes[at], self.word_vocabulary))),
+            self.words(torch.from_numpy(rows_in_vocabulary(sentences.words.hashes[at], self.word_vocabulary))),
             self.places(torch.from_numpy(sentences.words.places[at]).long()),
         ]
         states = self.joint(self.dropout(torch.cat(inputs, dim=2)))[0]

@@ -118,16 +118,17 @@ def _splits(lessons: Lessons, documents: Sequence[str]) -> Iterator[tuple[Lesson
 
 def choose_pace(lessons: Lessons, documents: Sequence[str]) -> Pace:
     """Where the network agrees with the labels, large steps learn only their noise. Elsewhere they are needed."""
-    for seen, unseen in _splits(lessons, documents):
-        true = list(map(set, unseen.true_runs()))
-        scores = [
-            Scores.of(
-                [(set(guess.runs), runs) for guess, runs in zip(fit(seen, pace).parse(unseen), true, strict=True)]
-            )
-            for pace in _PACES
-        ]
-        return _PACES[int(np.argmax([each.f1 for each in scores]))]
-    return _PACES[0]
+    split = next(_splits(lessons, documents), None)
+    if split is None:
+        return _PACES[0]
+    seen, unseen = split
+    true = list(map(set, unseen.true_runs()))
+
+    def f1(pace: Pace) -> float:
+        guesses = (set(guess.runs) for guess in fit(seen, pace).parse(unseen))
+        return Scores.of(list(zip(guesses, true, strict=True))).f1
+
+    return max(_PACES, key=f1)
 
 
 def learn_rules(lessons: Lessons, documents: Sequence[str], pace: Pace) -> list[transformations.Rule]:

@@ -7,7 +7,7 @@ import scipy.sparse
 
 from tsheg.models.words.lattice import FUSED, INSIDE
 from tsheg.models.words.segmenter import PADDING, Segmenter, syllables_of
-from tsheg.text.arrays import places_in_sorted
+from tsheg.text.arrays import places_in_runs
 from tsheg.text.tokens import Tokens, combine_hashes
 
 PLACES = 6
@@ -34,15 +34,9 @@ class Words(NamedTuple):
         keys, stems, particles, _ = (column[PADDING:-PADDING] for column in syllables_of(tokens)[0])
         is_first = np.append(True, labels[:-1] != INSIDE)
         firsts, word_of_token = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-        into_word = (np.arange(len(labels)) - firsts[word_of_token]).astype(np.uint64)
+        into_word = places_in_runs(is_first).astype(np.uint64)
         hashes = np.add.reduceat(combine_hashes(np.where(labels == FUSED, stems, keys), into_word), firsts)
         return cls(hashes[word_of_token], labels + 3 * is_first, np.where(labels == FUSED, particles, 0))
-
-
-def word_rows(hashes: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
-    """Each word's row in a vocabulary of ascending hashes. Row 0 is for unknown words."""
-    rows = places_in_sorted(hashes, vocabulary)
-    return np.where(vocabulary[rows] == hashes, rows, 0)
 
 
 class WordVectors(NamedTuple):
