@@ -24,8 +24,9 @@ from tsheg.models.boundaries.splitter import Splitter
 from tsheg.models.folder import Provenance
 from tsheg.models.reading.reader import pretrain
 from tsheg.models.scores import Scores
+from tsheg.text.hashes import stable_hash
 from tsheg.text.tibetan import TIBETAN
-from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.tokens import Tokens
 
 
 def main(reader_path: Path) -> None:

@@ -76,8 +76,8 @@ def _splitexp() -> Iterator[dict]:
         yield {"text": re.sub(r"(?<=\.)\n", " ", text), "ends": ends, "not_ends": not_ends}
 
 
-def examples(code: str) -> list[dict]:
-    chance = random.Random(0)
+def examples(code: str, seed: int = 0) -> list[dict]:
+    chance = random.Random(seed)
     runs = [paragraph for row in _SETS[code]() for paragraph in row["paragraphs"]]
     real = {sentence for run in runs for sentence in run}
     whole_words = {word.lower() for sentence in real for word in sentence.split() if word.isalpha() and len(word) > 2}
@@ -92,6 +92,14 @@ def examples(code: str) -> list[dict]:
     for _ in range(3):
         paragraphs += short_paragraphs(chance.sample(sentences, len(sentences)), chance)
     return [*(_labelled(paragraph, real) for paragraph in paragraphs), *(_splitexp() if code == "tr" else ())]
+
+
+def european_text(code: str) -> list[str]:
+    """For the gate: the training text varied in several ways, and its sentences in new company."""
+    chance, runs = random.Random(0), [paragraph for row in _SETS[code]() for paragraph in row["paragraphs"]]
+    sentences = [sentence for run in runs for sentence in run]
+    runs += [run for _ in range(4) for run in short_paragraphs(chance.sample(sentences, len(sentences)), chance)]
+    return [*(row["text"] for seed in range(4) for row in examples(code, seed)), *map("".join, runs)]
 
 
 def european_boundaries(code: str) -> Recipe:

@@ -52,9 +52,11 @@ def split(
     threshold: float | None = None,
     max_length: int | None = None,
     device: str = "auto",
+    gate: bool = True,
 ) -> list[str]:
     """Return the sentences of `text`, which join to it exactly."""
-    return split_batch([text], language, model=model, threshold=threshold, max_length=max_length, device=device)[0]
+    options = {"model": model, "threshold": threshold, "max_length": max_length, "device": device, "gate": gate}
+    return split_batch([text], language, **options)[0]  # type: ignore[arg-type]
 
 
 def split_batch(
@@ -65,11 +67,12 @@ def split_batch(
     threshold: float | None = None,
     max_length: int | None = None,
     device: str = "auto",
+    gate: bool = True,
 ) -> list[list[str]]:
     """`split` for many texts at once, which is much faster than one at a time."""
     _check_texts(texts)
     _check_split_options(threshold, max_length)
-    return _splitter(language, model, device).split(texts, threshold, max_length)
+    return _splitter(language, model, device, gate).split(texts, threshold, max_length)
 
 
 def spans(
@@ -80,6 +83,7 @@ def spans(
     threshold: float | None = None,
     max_length: int | None = None,
     device: str = "auto",
+    gate: bool = True,
 ) -> list[tuple[int, int, float]]:
     """Return `(start, end, probability)` for each sentence. `text[start:end]` are the pieces that `split` returns.
 
@@ -88,9 +92,9 @@ def spans(
     """
     _check_texts([text])
     _check_split_options(threshold, max_length)
-    (ends,) = _splitter(language, model, device).ends([text], threshold, max_length)
+    found = _splitter(language, model, device, gate).ends([text], threshold, max_length)
     # The last sentence runs to the end of the text, so that trailing blank lines belong to it.
-    ends = [*ends[:-1], (len(text), 1.0)]
+    ends = [*zip(found.offsets[:-1].tolist(), found.probabilities[:-1].tolist(), strict=True), (len(text), 1.0)]
     starts = [0, *(end for end, _ in ends[:-1])]
     return [(start, end, probability) for start, (end, probability) in zip(starts, ends, strict=True) if start < end]
 
@@ -120,10 +124,10 @@ def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chu
     return load_labeller(tuple(map(str, models))).label([text])[0]
 
 
-def _splitter(language: str, model: str | PathLike[str] | None, device: str) -> "Splitter":
+def _splitter(language: str, model: str | PathLike[str] | None, device: str, gate: bool) -> "Splitter":
     from tsheg.models.boundaries.splitter import load_splitter
 
-    return load_splitter(language, str(model) if model else None, device)
+    return load_splitter(language, str(model) if model else None, device, gate)
 
 
 def _check_split_options(threshold: float | None, max_length: int | None) -> None:

@@ -98,6 +98,7 @@ class SentenceSettings(Section):
     model: str | None = None
     threshold: Share | None = None
     max_length: Count | None = None
+    gate: bool = True
 
 
 class WordSettings(Section):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tsheg.cli.options import Device, Files, Language, Model, Models, Threshold
+from tsheg.cli.options import Device, Files, Gate, Language, Model, Models, Threshold
 
 if TYPE_CHECKING:
     from tsheg.models.scores import Scores
@@ -26,6 +26,7 @@ def boundaries(
     model: Model = None,
     threshold: Threshold = None,
     device: Device = "auto",
+    gate: Gate = True,
     as_json: AsJson = False,
 ) -> None:
     """Score sentence ends inside paragraphs."""
@@ -34,7 +35,7 @@ def boundaries(
     from tsheg.models.boundaries.splitter import load_splitter
 
     for path in files:
-        _report(path, evaluate(load_splitter(language, model, device), read_labelled(path), threshold), as_json)
+        _report(path, evaluate(load_splitter(language, model, device, gate), read_labelled(path), threshold), as_json)
 
 
 @app.command()

@@ -22,6 +22,7 @@ MaxLength = Annotated[
     int | None,
     typer.Option(min=1, help="Cut a sentence of more characters than this at its likeliest inner candidate."),
 ]
+Gate = Annotated[bool, typer.Option(help="--no-gate sends every candidate to the Bi-LSTM, which is slower.")]
 WordList = Annotated[str | None, typer.Option(metavar="FILE", help="Words to keep whole, one a line.")]
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Labelled text; see docs/training.md.")]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tsheg.cli.options import Device, Language, MaxLength, Model, Models, Threshold, WordList, read_word_list
+from tsheg.cli.options import Device, Gate, Language, MaxLength, Model, Models, Threshold, WordList, read_word_list
 
 File = Annotated[str, typer.Argument(help="A text file, or - for standard input.")]
 JsonLines = Annotated[bool, typer.Option("--jsonl", help='Read rows of {"text": ...} and write a row for each.')]
@@ -23,11 +23,12 @@ def split(
     threshold: Threshold = None,
     max_length: MaxLength = None,
     device: Device = "auto",
+    gate: Gate = True,
 ) -> None:
     """Write a sentence a line."""
     from tsheg.models.boundaries.splitter import load_splitter
 
-    splitter = load_splitter(language, model, device)
+    splitter = load_splitter(language, model, device, gate)
     for _, sentences in _results(file, jsonl, lambda texts: splitter.split(texts, threshold, max_length)):
         # A blank line stays one: it may part two documents.
         _write({"sentences": sentences} if jsonl else "\n".join(map(str.strip, sentences)))

@@ -114,6 +114,32 @@ def boundaries(
 
 
 @app.command()
+def gate(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Plain text or JSON Lines; 10 MB or more.")],
+    output: Output,
+    start: Annotated[str, typer.Option("--from", metavar="DIR", help="The splitter's folder, or `shipped`.")],
+    language: Language = "bo",
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Give a splitter a gate, which makes it several times as fast. Needs the torch extra."""
+    from tsheg.formats.lines import read_texts
+    from tsheg.models.device import require_torch
+    from tsheg.models.folder import BOUNDARIES
+
+    _check_free(output, overwrite)
+    require_torch("training a gate")
+    from tsheg.models.boundaries.gate import with_gate
+
+    base = _load_start(BOUNDARIES, language, start)
+    if not base or "shape" not in base.settings:
+        raise UsageError("--from must name a splitter that has a Bi-LSTM")
+    texts = [text for path in files for text in read_texts(path)]
+    commands = f"{base.provenance.command}\n{_provenance(files, None, _NO_LICENCE).command}"
+    _save(replace(with_gate(base, texts, seed), provenance=replace(base.provenance, command=commands)), output)
+
+
+@app.command()
 def words(
     files: Files,
     output: Output,
@@ -204,6 +230,9 @@ def roles(
         list[str] | None,
         typer.Option(metavar="FILE", help="Plain text to train a new network on. Needs the torch extra."),
     ] = None,
+    tags: Annotated[
+        bool, typer.Option("--tags", help="Give the CRF Long and Li's features. Labelling takes ten times as long.")
+    ] = False,
     seed: Seed = 0,
     data_note: DataNote = None,
     licence: Licence = _NO_LICENCE,
@@ -243,7 +272,7 @@ def roles(
         texts = [text for path in unlabelled or [] for text in read_texts(path)]
         network = train_network(examples, texts, segmenter, Recipe(seed=seed))
     provenance = _provenance([*files, *(unlabelled or [])], data_note, licence, base)
-    _save(train(examples, segmenter, tagger, network, provenance), output)
+    _save(train(examples, segmenter, tagger if tags else None, network, provenance), output)
 
 
 def _check_free(output: Path, overwrite: bool) -> None:

@@ -13,7 +13,7 @@ from tsheg.formats.corpus import HIDDEN_FILE, NOT_TEXT
 from tsheg.formats.listing import shown_name
 from tsheg.formats.readers.record import Record
 from tsheg.formats.urls import site_of
-from tsheg.text.tokens import combine_hashes, stable_hash
+from tsheg.text.hashes import combine_hashes, stable_hash
 
 LENGTH_EDGES = (0, 25, 50, 100, 150, 200, 300, 400, 600, 1000)
 MOST_FIELD_NAMES, _LONGEST_NAME = 200, 80

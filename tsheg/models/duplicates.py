@@ -7,7 +7,8 @@ from datasketch import MinHash
 
 from tsheg.settings import DuplicateSettings
 from tsheg.text.arrays import is_in_sorted, running_total
-from tsheg.text.tokens import combine_hashes, shingles
+from tsheg.text.hashes import combine_hashes
+from tsheg.text.tokens import shingles
 
 # A pair with similarity 0.7 shares a band 997 times in 1000; unrelated news, at 0.05, once in 100,000.
 BANDS, BAND_SIZE = 32, 5

@@ -1,13 +1,26 @@
 """Runs of values laid one after another in a flat array."""
 
+from collections.abc import Collection, Sized
+from itertools import accumulate
+
 import numpy as np
 import pyarrow as pa
+
+
+def code_points(text: str) -> np.ndarray:
+    # numpy holds a string as its code points, and pads an empty one.
+    return np.array([text]).view(np.int32)[: len(text)]
+
+
+def edges_of(parts: Collection[Sized]) -> np.ndarray:
+    """Where each string or list starts, and the last ends, if they are joined."""
+    return np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
 
 
 def running_total(values: np.ndarray) -> np.ndarray:
     """Element i is the sum of the first i values."""
     total = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=total[1:])
+    np.add.accumulate(values, dtype=np.int64, out=total[1:])
     return total
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsheg.settings import FilterSettings
-from tsheg.text.language import Kind
 from tsheg.text.mojibake import garbled_characters
 from tsheg.text.reasons import WRONG_LANGUAGE, WRONG_SCRIPT
 from tsheg.text.rivals import find_rivals
-from tsheg.text.tokens import Tokens, shingles
+from tsheg.text.spellings import Fact, Spellings
+from tsheg.text.tokens import FOREIGN_LETTERS, IS_NATIVE, KEY, NATIVE_LETTERS, Tokens, shingles
 
 _REPEAT_LENGTH = 8
 # GB/T 20542 puts whole stacks among ordinary letters. An icon from the same range stands outside syllables.
@@ -92,15 +92,16 @@ FILTERS: Sequence[Filter] = (
 )
 
 
+def _are_well_formed(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+    return spellings.values(IS_NATIVE, ids) & list(map(spellings.language.is_well_formed, spellings.values(KEY, ids)))
+
+
+_IS_WELL_FORMED = Fact(_are_well_formed, bool)
+
+
 def measure(texts: Sequence[str], tokens: Tokens, settings: FilterSettings) -> Iterator[Document]:
-    is_native = tokens.kinds == Kind.NATIVE
-    counts = [
-        is_native,
-        is_native & tokens.by_key(tokens.language.is_well_formed, bool),
-        tokens.letters_of(Kind.NATIVE),
-        tokens.letters_of(Kind.FOREIGN),
-    ]
-    totals = np.column_stack([tokens.sum_by_text(values) for values in counts]).tolist()
+    counted = (IS_NATIVE, _IS_WELL_FORMED, NATIVE_LETTERS, FOREIGN_LETTERS)
+    totals = np.column_stack(list(map(tokens.sum_by_text, counted))).tolist()
     starts, ends = tokens.text_starts[:-1], tokens.text_starts[1:]
     rivals = find_rivals(tokens, starts, ends, texts.__getitem__, settings.max_rival_ratio)
     for number, (words, row) in enumerate(zip(tokens.words_by_text(), totals, strict=True)):

@@ -10,6 +10,7 @@ from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
 from tsheg.text.reasons import WRONG_LANGUAGE, WRONG_SCRIPT
 from tsheg.text.rivals import find_rivals
+from tsheg.text.tokens import FOREIGN_LETTERS, HASH, NATIVE_LETTERS
 
 # Fewer foreign letters than this are a name or a title in a line of the language.
 _MIN_FOREIGN_LETTERS = 40
@@ -21,7 +22,7 @@ _FEWEST_WORDS, _FEWEST_FUNCTION_WORDS, _MIN_OWN_SHARE = 15, 3, 0.2
 def remove_other_scripts(paragraphs: Paragraphs, is_open: np.ndarray, settings: FilterSettings) -> None:
     """`is_open` says which paragraphs may be touched."""
     tokens = paragraphs.tokens
-    native, foreign = (paragraphs.count(tokens.letters_of(kind)) for kind in (Kind.NATIVE, Kind.FOREIGN))
+    native, foreign = paragraphs.count(NATIVE_LETTERS), paragraphs.count(FOREIGN_LETTERS)
     is_suspect = is_open & (native < settings.min_script_share * (native + foreign))
     for number in np.flatnonzero(is_suspect).tolist():
         kinds = tokens.kinds[paragraphs.starts[number] : paragraphs.ends[number]]
@@ -51,6 +52,7 @@ def remove_other_languages(paragraphs: Paragraphs, is_open: np.ndarray, settings
         numbers = np.flatnonzero(is_rival & is_open & (paragraphs.owners == owner))
         positions = ranges(paragraphs.starts[numbers], (paragraphs.ends - paragraphs.starts)[numbers])
         # One word that both languages have, such as a refrain's, shows nothing however often it recurs.
-        if len(np.unique(paragraphs.tokens.hashes[positions[rivals.is_telling[positions]]])) >= _FEWEST_FUNCTION_WORDS:
+        telling = positions[paragraphs.tokens.values(rivals.is_telling, positions)]
+        if len(np.unique(paragraphs.tokens.values(HASH, telling))) >= _FEWEST_FUNCTION_WORDS:
             for number in numbers.tolist():
                 paragraphs.remove(number, WRONG_LANGUAGE, f"it reads as {rivals.names[number]}")

@@ -54,8 +54,8 @@ def classify_words(**classes: str) -> dict[str, int]:
     return {word: WordClass[name.upper()] for name, words in classes.items() for word in words.split()}
 
 
-def _no_seams(codes: np.ndarray) -> np.ndarray:
-    return np.empty(0, int)
+Scanner = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""See `tsheg.text.scanners`."""
 
 
 def _no_cue(spelling: str) -> Cue:
@@ -67,11 +67,12 @@ class Language:
     code: str
     name: str
     script: str
-    tokenise: Callable[[str], list[str]]
-    """Tokens with their trailing space, whose lengths tile a text that starts with a line break."""
-    describe: Callable[[str], tuple[Kind, str]]
-    """A token's kind and its key, which spelling and spacing variants share."""
-    traits: Callable[[str, str], list[str]]
+    load_scanner: Callable[[], Scanner]
+    """It is loaded only when it is needed, as numba takes a while to import."""
+    kind_of: Callable[[str], Kind]
+    key_of: Callable[[str], str]
+    """What the variants of a token's spelling and spacing share."""
+    traits: Callable[[str, str], tuple[str, ...]]
     """What else of a spelling and its key the boundary model should see, such as its case."""
     normalise: Callable[[str], str]
     is_well_formed: Callable[[str], bool]
@@ -82,8 +83,6 @@ class Language:
     """What is written between the words of a phrase."""
     word_classes: Mapping[str, int]
     """The `WordClass` of each closed-class word. A hyphen marks a particle fused into the word before."""
-    seams: Callable[[np.ndarray], np.ndarray] = _no_seams
-    """Offsets into a text's code points where it can be cut without changing its tokens. They only save time."""
     cue: Callable[[str], Cue] = _no_cue
     has_dotted_ordinals: bool = False
     """Whether `2.` can mean second."""

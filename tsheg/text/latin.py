@@ -1,22 +1,21 @@
 """What the languages in Latin script share: words, and the marks that may end a sentence."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 
 import regex
 
-from tsheg.text.language import Cue, Kind, Language, WordClass
-from tsheg.text.unicode import INVISIBLE, LINE_BREAKS, SPACES, fold_brackets, nfc, tidy
+from tsheg.text.language import Cue, Kind, Language, Scanner, WordClass
+from tsheg.text.unicode import LINE_BREAKS, fold_brackets, nfc, tidy
 
-_MARKS = ".!?;:…"
-# Whichever way a quote points, it closes if it stands between a mark and a space.
-_CLOSERS = r"""["'“”‘’«»‹›)\]]"""
-_GAP = f"[{SPACES}{INVISIBLE}]"
-# [2], [a], [citation needed] or ², which belongs to the sentence before it.
-_FOOTNOTE = r"(?:\[(?:\d[\d,–\- ]{0,12}|[a-z]|\p{L}{2,12} (?:\d{1,3}|needed))\]|[⁰¹²³⁴-⁹†‡]++)"
-_FOOTNOTES = regex.compile(_FOOTNOTE)
-_ROMAN_NUMERAL = regex.compile("(?=.)X{0,3}(?:IX|IV|V?I{0,3})")
-_LIST_MARKER_START = regex.compile(r"[•‣⁃◦▪*–(-]\s*|\d{1,2}|[A-Za-z]|[A-Z]\.\s*|[ivx]{2,4}|[IVX]{2,4}")
+MARKS = ".!?;:…"
+FOOTNOTE_SIGNS = "⁰¹²³⁴-⁹†‡"
+# In a mark's token, whatever is in square brackets is a footnote.
+_FOOTNOTES = re.compile(rf"\[[^\]]*\]|[{FOOTNOTE_SIGNS}]")
+_VOWELS = frozenset("aeiouyäöüăâîı")
+_ROMAN_NUMERAL = re.compile("(?=.)X{0,3}(?:IX|IV|V?I{0,3})")
+_LIST_MARKER_START = re.compile(r"[•‣⁃◦▪*–(-]\s*|\d{1,2}|[A-Za-z]|[A-Z]\.\s*|[ivx]{2,4}|[IVX]{2,4}")
 _LATIN = regex.compile(r"\p{Latin}")
 _LONGEST_WORD = 45
 
@@ -35,63 +34,48 @@ def latin_language(
     has_dotted_ordinals: bool = False,
 ) -> Language:
     """The full stop of one of `titles` never ends a sentence. That of `abbreviations` may: the model decides."""
-    never_final = "|".join(map(regex.escape, sorted(titles.split(), key=len, reverse=True)))
-    openers = "|".join(regex.escape(word.capitalize()) for word in word_classes)
-    dotted = "|".join(regex.escape(word.upper()) for word in f"{abbreviations} u.s u.k u.n e.u".split() if "." in word)
-    name_follows = rf"(?={_GAP}++(?!(?:{openers})\s)\p{{Lu}})"  # and no sentence plainly starts
-    token = regex.compile(
-        rf"[{LINE_BREAKS}][\s{INVISIBLE}]*+|(?:"
-        rf"(?:https?://|www\.)[^\s<>]{{0,2000}}[\w/=]"
-        rf"|(?:{never_final})\."
-        rf"|(?=\p{{Lu}}\.)(?!(?:{dotted})\.{_GAP})(?:\p{{Lu}}\.-?){{1,2}}{name_follows}"  # initials
-        r"|(?:\p{L}{1,3}\.){1,6}\p{L}{1,2}(?=\.)"  # U.S. and z.B., whose last stop is the candidate
-        r"|\p{L}[\p{L}\p{M}\xad]*+(?:['’-]\p{L}[\p{L}\p{M}\xad]*+)*+"
-        r"|\d++(?:[.,:/]\d++)*+"
-        rf"|[{_MARKS}](?:[{_MARKS}]| \.|{_CLOSERS}|{_FOOTNOTE}|{_GAP}[»”](?!\S))*+"
-        rf"|.){_GAP}*+",
-        regex.DOTALL,
-    )
-    normalise = partial(_normalise, str.maketrans(dict(spellings or {})))
+    normalise = partial(_normalise, spellings or {})
     listed = {"speech": speech_verbs, "abbreviation": abbreviations, "month": months}
     groups = {word: group for group, words in listed.items() for word in words.split()}
     # Not auxiliaries, which are names in program code too: `errors.Is`.
     function_words = [word for word, word_class in word_classes.items() if word_class != WordClass.AUXILIARY]
-    opening_words = {
-        *map(str.capitalize, function_words),
-        *(f"{title}." for title in titles.split() if title.istitle()),
-    }
+    opening_titles = [f"{title}." for title in titles.split() if title.istitle()]
+    opener_cues, no_cue = dict.fromkeys([*map(str.capitalize, function_words), *opening_titles], Cue.OPENER), Cue.NONE
 
-    def describe(spelling: str) -> tuple[Kind, str]:
-        if spelling[0] in LINE_BREAKS:
-            return Kind.BREAK, ""
+    def load_scanner() -> Scanner:
+        from tsheg.text.scanners.latin import LatinScanner
+
+        dotted = [f"{word.upper()}." for word in f"{abbreviations} u.s u.k u.n e.u".split() if "." in word]
+        return LatinScanner([f"{title}." for title in titles.split()], dotted, list(map(str.capitalize, word_classes)))
+
+    def key_of(spelling: str) -> str:
+        word = spelling.rstrip(" ")
+        if word.isascii() and word.isalpha():
+            # Most tokens are, and have nothing to normalise.
+            return lower(word)
         key = lower(normalise(spelling)).replace(" ", "").replace("’", "'")
-        if key[:1].isalpha():
-            return Kind.NATIVE if _LATIN.match(key) else Kind.FOREIGN, key
-        if key[:1].isdigit():
-            return Kind.NUMBER, key
-        if spelling[0] in _MARKS:
+        if key[:1].isalnum():
+            return key
+        if spelling[0] in MARKS:
             key = _FOOTNOTES.sub("", key)
-        is_mark = spelling[0] in _MARKS and spelling[-1].isspace()
-        return Kind.MARK if is_mark else Kind.PUNCTUATION, fold_brackets(key.replace("...", "…"))
+        return fold_brackets(key.replace("...", "…"))
 
-    def traits(spelling: str, key: str) -> list[str]:
+    def traits(spelling: str, key: str) -> tuple[str, ...]:
         word = spelling.strip()
         case = "upper" if word.isupper() else "title" if word[:1].isupper() else "lower"
-        has_vowel = any(letter in "aeiouyäöüăâîı" for letter in key)
-        return [
-            f"{case} {min(len(word), 5)} {spelling[-1].isspace()}",
-            f"{case} {groups.get(key) or key in word_classes} {'.' in key} {has_vowel}",
-            "roman" if _ROMAN_NUMERAL.fullmatch(word) else f"letters {min(len(word), 9)}",
-        ]
+        is_roman = case == "upper" and bool(_ROMAN_NUMERAL.fullmatch(word))
+        group, has_vowel = groups.get(key) or key in word_classes, not _VOWELS.isdisjoint(key)
+        return _traits(case, len(word), spelling[-1].isspace(), group, "." in key, has_vowel, is_roman)
 
-    @lru_cache(maxsize=1 << 16)
     def cue(spelling: str) -> Cue:
-        if _LIST_MARKER_START.fullmatch(spelling):
+        # Most tokens are words before a space, and no such word starts a list's marker.
+        is_spaced = spelling[-1].isspace()
+        if not (is_spaced and spelling[:2].isalpha()) and _LIST_MARKER_START.fullmatch(spelling):
             return Cue.LIST_MARKER
+        if is_spaced:
+            return opener_cues.get(spelling.rstrip(), no_cue)
         if spelling in (".", "!", "?"):
             return Cue.UNSPACED_MARK
-        if spelling[-1].isspace():
-            return Cue.OPENER if spelling.rstrip() in opening_words else Cue.NONE
         is_plain_word = spelling.isalpha() and spelling.islower() and groups.get(spelling) != "abbreviation"
         return Cue.LOWER_CASE_WORD if is_plain_word else Cue.NONE
 
@@ -99,8 +83,9 @@ def latin_language(
         code=code,
         name=name,
         script="Latin",
-        tokenise=token.findall,
-        describe=describe,
+        load_scanner=load_scanner,
+        kind_of=_kind_of,
+        key_of=key_of,
         traits=traits,
         normalise=normalise,
         is_well_formed=lambda key: len(key) <= _LONGEST_WORD,
@@ -112,6 +97,32 @@ def latin_language(
     )
 
 
-def _normalise(spellings: dict[int, str], text: str) -> str:
+@lru_cache(maxsize=1 << 12)
+def _traits(
+    case: str, length: int, is_spaced: bool, group: str | bool, has_stop: bool, has_vowel: bool, is_roman: bool
+) -> tuple[str, ...]:
+    size = "roman" if is_roman else f"letters {min(length, 9)}"
+    return f"{case} {min(length, 5)} {is_spaced}", f"{case} {group} {has_stop} {has_vowel}", size
+
+
+def _kind_of(spelling: str) -> Kind:
+    kind = _kind_of_character(spelling[0])
+    # Only a mark before a space can end a sentence.
+    return Kind.PUNCTUATION if spelling[0] in MARKS and not spelling[-1].isspace() else kind
+
+
+@lru_cache(maxsize=1 << 12)
+def _kind_of_character(character: str) -> Kind:
+    if character.isalpha():
+        return Kind.NATIVE if _LATIN.match(character) else Kind.FOREIGN
+    if character.isdigit():
+        return Kind.NUMBER
+    return Kind.BREAK if character in LINE_BREAKS else Kind.MARK if character in MARKS else Kind.PUNCTUATION
+
+
+def _normalise(spellings: Mapping[str, str], text: str) -> str:
     text = nfc(tidy(text))
-    return nfc(text.translate(spellings)) if spellings else text
+    for old, new in spellings.items():
+        if old in text:
+            text = nfc(text.replace(old, new))
+    return text

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsheg.text.arrays import is_in_sorted, ranges, running_total
+from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Kind, Language
-from tsheg.text.tokens import Tokens, combine_hashes, shingles
+from tsheg.text.tokens import Tokens, shingles
 
 # A shorter item is a common phrase too, so it must fill whole clauses. A still shorter one must fill a paragraph.
 _SHORTEST_ANYWHERE, _SHORTEST_CLAUSE = 8, 4

@@ -7,6 +7,7 @@ import numpy as np
 
 from tsheg.text.arrays import ranges
 from tsheg.text.language import Kind
+from tsheg.text.spellings import Fact
 from tsheg.text.tokens import Tokens
 
 
@@ -41,8 +42,8 @@ class Paragraphs:
         """In syllables, words and numbers."""
         return self.tokens.words_before[self.ends] - self.tokens.words_before[self.starts]
 
-    def count(self, values: np.ndarray) -> np.ndarray:
-        """The sum over each paragraph of a value for each token."""
+    def count(self, values: Fact | np.ndarray) -> np.ndarray:
+        """The sum over each paragraph of a fact, or of a value for each token."""
         return self.tokens.sum_between(values, self.starts, self.ends)
 
     def sum_by_text(self, values: np.ndarray) -> np.ndarray:

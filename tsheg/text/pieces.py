@@ -1,79 +1,89 @@
 """Texts cut into millions of pieces, without a Python string for each."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from tsheg.text.arrays import list_array, running_total
+from tsheg.text.arrays import code_points, edges_of, list_array, running_total
+from tsheg.text.kernels import kernel
+from tsheg.text.spellings import LENGTH, STRING, Spellings
 
 PIECES = pa.list_(pa.dictionary(pa.int32(), pa.string()))
 """Each text's pieces as a column of a table. It reads as lists of strings, and holds each spelling once."""
-_WIDE = ("utf-32-le", "surrogatepass")
 
 
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode(*_WIDE), "<u4")
-
-
-def _strings(pieces: pa.LargeBinaryArray) -> list[str]:
-    """Decoded at once, as a call of the codec costs far more than a slice."""
-    _, offsets, content = pieces.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(pieces) + 1)
-    text = str(content[: edges[-1]], *_WIDE)
-    return [text[start:end] for start, end in itertools.pairwise((edges // 4).tolist())]
+def _words() -> Spellings:
+    return Spellings.shared("words")
 
 
 @dataclass(frozen=True)
 class Pieces:
-    spellings: list[str]
-    """The distinct pieces, as they first appear."""
+    spellings: Spellings
     ids: np.ndarray
-    """For each piece, the index of its spelling."""
+    """For each piece, the id of its spelling."""
     text_starts: np.ndarray
     """The index of each text's first piece, then the number of pieces."""
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> "Pieces":
         """From the pieces of each text."""
-        index: dict[str, int] = defaultdict(itertools.count().__next__)
-        ids: list[int] = []
-        starts = [0]
-        for pieces in texts:
-            ids += map(index.__getitem__, pieces)
-            starts.append(len(ids))
-        return cls(list(index), np.array(ids, np.int32), np.array(starts))
+        texts, spellings = list(texts), _words()
+        return cls(spellings, spellings.ids_of(list(itertools.chain.from_iterable(texts))), edges_of(texts))
 
     @classmethod
-    def cut(cls, codes: np.ndarray, lengths: Sequence[int], cuts: np.ndarray) -> "Pieces":
-        """From the code points of texts of these `lengths`, one after another, and the offsets to cut them at."""
-        text_edges = running_total(np.array(lengths, np.int64))
-        is_edge = np.zeros(len(codes) + 1, bool)
+    def cut(cls, texts: Sequence[str], cuts: np.ndarray) -> "Pieces":
+        """From the offsets at which to cut the joined texts, in any order."""
+        text_edges = edges_of(texts)
+        is_edge = np.zeros(text_edges[-1] + 1, bool)
         is_edge[cuts] = is_edge[text_edges] = True
-        edges = np.flatnonzero(is_edge)
-        buffers = [None, pa.py_buffer(edges * codes.itemsize), pa.py_buffer(codes)]
-        encoded = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers).dictionary_encode()
-        return cls(_strings(encoded.dictionary), encoded.indices.to_numpy(), np.searchsorted(edges, text_edges))
+        return cls.between(code_points("".join(texts)), np.flatnonzero(is_edge), text_edges)
 
     @classmethod
-    def from_arrow(cls, column: pa.ChunkedArray) -> "Pieces":
+    def between(cls, codes: np.ndarray, edges: np.ndarray, text_edges: np.ndarray) -> "Pieces":
+        """From the code points of the joined texts. The pieces' edges ascend, and include those of the texts."""
+        spellings = _words()
+        return cls(spellings, spellings.ids_between(codes, edges), edges.searchsorted(text_edges))
+
+    @classmethod
+    def from_arrow(cls, column: pa.ChunkedArray, spellings: Spellings | None = None) -> "Pieces":
         """From a column of the type `PIECES`."""
-        lists = column.combine_chunks()
+        lists, spellings = column.combine_chunks(), _words() if spellings is None else spellings
         pieces = lists.flatten()
         counts = lists.value_lengths().fill_null(0).to_numpy()
-        return cls(pieces.dictionary.to_pylist(), pieces.indices.to_numpy(), running_total(counts))
+        ids = spellings.ids_of(pieces.dictionary.to_numpy(zero_copy_only=False).tolist())
+        return cls(spellings, ids.take(pieces.indices.to_numpy()), running_total(counts))
 
     def starts(self) -> np.ndarray:
         """Where each piece starts, if the texts are joined with nothing between them."""
-        return running_total(np.array(list(map(len, self.spellings)), np.int64)[self.ids])[:-1]
+        return running_total(self.spellings.values(LENGTH, self.ids))[:-1]
 
     def to_arrow(self) -> pa.ListArray:
-        pieces = pa.DictionaryArray.from_arrays(pa.array(self.ids, pa.int32()), pa.array(self.spellings, pa.string()))
+        distinct, indices = renumbered(self.ids, len(self.spellings))
+        pieces = pa.DictionaryArray.from_arrays(indices, pa.array(self.spellings.strings(distinct), pa.string()))
         return list_array(pieces, np.diff(self.text_starts))
 
     def to_lists(self) -> list[list[str]]:
-        flat = np.array(self.spellings, object)[self.ids].tolist()
-        return [flat[start:end] for start, end in itertools.pairwise(self.text_starts.tolist())]
+        strings, spans = self.spellings.table(STRING, self.ids), itertools.pairwise(self.text_starts.tolist())
+        return [strings[self.ids[start:end]].tolist() for start, end in spans]
+
+
+def renumbered(ids: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids as they first appear, and the place among those of each id. All are under `size`."""
+    distinct, indices = np.empty(min(size, len(ids)), np.int32), np.empty(len(ids), np.int32)
+    return distinct[: _renumber(ids, np.zeros(size, np.int32), distinct, indices)], indices
+
+
+@kernel
+def _renumber(ids: np.ndarray, rank_of_id: np.ndarray, distinct: np.ndarray, indices: np.ndarray) -> int:
+    """A rank is a place plus one, so that 0 is an id that has not appeared yet."""
+    count = 0
+    for at in range(len(ids)):
+        if not rank_of_id[ids[at]]:
+            distinct[count] = ids[at]
+            count += 1
+            rank_of_id[ids[at]] = count
+        indices[at] = rank_of_id[ids[at]] - 1
+    return count

@@ -2,33 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
-import regex
-
-from tsheg.text.language import Kind, Language, classify_words
-from tsheg.text.unicode import INVISIBLE, LINE_BREAKS, SPACES, fold_brackets, nfc, tidy
+from tsheg.text.language import Kind, Language, Scanner, classify_words
+from tsheg.text.unicode import LINE_BREAKS, fold_brackets, nfc, tidy
 
 TITLES = ("นาย", "นาง", "นางสาว", "เด็กชาย", "เด็กหญิง")
-_LETTERS = "ก-ฮะ-ฺเ-ๅ็-๎"
+LETTERS = "ก-ฮะ-ฺเ-ๅ็-๎"
 _TONES = "่-๋"
-_GAP = f"[{SPACES}{INVISIBLE}]*+"
-_THAI_RUN = re.compile(f"[{_LETTERS}]")
-# พ.ศ., น., ดร., พล.ต.อ. and the months, which are written on to the word before.
-_ABBREVIATION = r"(?:(?:มี\.ค|เม\.ย|มิ\.ย|พล\.[ก-ฮ]|ดร|นพ|พญ|ผศ|รศ|[ก-ฮ](?=\.[ก-ฮ]{1,2}\.))\.(?:[ก-ฮ]{1,2}\.){0,3})"
-_PIECE = regex.compile(
-    rf"[{LINE_BREAKS}][\s{INVISIBLE}]*+"
-    rf"|(?:{_ABBREVIATION}|(?<![{_LETTERS}])(?:[ก-ฮ]{{1,4}}\.){{1,4}}|(?<=\d)น\.){_GAP}"
-    # The dictionary search is quadratic in a run's length.
-    rf"|(?:(?!{_ABBREVIATION})[{_LETTERS}]){{1,500}}"
-    rf"|{_GAP}[ๆฯ]"
-    rf"|[{SPACES}]{_GAP}"
-    r"|\d++(?:[.,:/]\d++)*+"
-    r"|[[\p{L}\p{M}]--\p{Thai}]++"
-    r"|.",
-    regex.DOTALL | regex.V1,
-)
+_LETTER = re.compile(f"[{LETTERS}]")
 _RESPELLINGS = [
     (re.compile(f"\u0e4d([{_TONES}]?)า"), "\\1ำ"),
     (re.compile(f"ำ([{_TONES}])"), "\\1ำ"),
@@ -47,12 +29,10 @@ def import_pythainlp() -> None:
     import pythainlp  # noqa: F401
 
 
-@cache
-def _segmenter() -> Callable[[str], list[str]]:
-    import_pythainlp()
-    from pythainlp.tokenize.newmm import segment
+def _load_scanner() -> Scanner:
+    from tsheg.text.scanners.thai import scan
 
-    return segment
+    return scan
 
 
 def normalise(text: str) -> str:
@@ -68,32 +48,23 @@ def normalise(text: str) -> str:
     return text
 
 
-def tokenise(text: str) -> list[str]:
-    tokens: list[str] = []
-    for piece in _PIECE.findall(text):
-        if _THAI_RUN.match(piece) and "." not in piece:
-            tokens += _segmenter()(piece)
-        elif (
-            tokens and tokens[-1] in TITLES and piece[0].isspace() and not piece.strip() and piece[0] not in LINE_BREAKS
-        ):
-            # A name follows, so this space is no candidate.
-            tokens[-1] += piece
-        else:
-            tokens.append(piece)
-    return tokens
-
-
-def describe(token: str) -> tuple[Kind, str]:
+@lru_cache(maxsize=1 << 16)
+def key_of(token: str) -> str:
     if token[0] in LINE_BREAKS:
-        return Kind.BREAK, ""
-    key = normalise(token).translate(_ARABIC_DIGITS).lower()
+        return ""
+    key = fold_brackets(normalise(token).translate(_ARABIC_DIGITS).lower())
+    return key or (" " if token[0].isspace() else "")
+
+
+def kind_of(token: str) -> Kind:
+    key = key_of(token)
     if not key:
-        return (Kind.MARK, " ") if token[0].isspace() else (Kind.PUNCTUATION, "")
-    if _THAI_RUN.match(key) or key in "ๆฯ":
-        return Kind.NATIVE, key
-    return Kind.NUMBER if key[0].isdigit() else Kind.FOREIGN if key[0].isalpha() else Kind.PUNCTUATION, fold_brackets(
-        key
-    )
+        return Kind.BREAK if token[0] in LINE_BREAKS else Kind.PUNCTUATION
+    if key == " ":
+        return Kind.MARK
+    if _LETTER.match(key) or key in "ๆฯ":
+        return Kind.NATIVE
+    return Kind.NUMBER if key[0].isdigit() else Kind.FOREIGN if key[0].isalpha() else Kind.PUNCTUATION
 
 
 WORD_CLASSES = classify_words(
@@ -110,9 +81,10 @@ THAI = Language(
     name="Thai",
     script="Thai",
     unicode_block=range(0x0E00, 0x0E80),
-    tokenise=tokenise,
-    describe=describe,
-    traits=lambda _, key: [f"class {WORD_CLASSES.get(key, 0)}"],
+    load_scanner=_load_scanner,
+    kind_of=kind_of,
+    key_of=key_of,
+    traits=lambda _, key: (f"class {WORD_CLASSES.get(key, 0)}",),
     normalise=normalise,
     is_well_formed=lambda key: _WORD.fullmatch(key) is not None,
     shingle_size=3,

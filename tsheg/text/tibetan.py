@@ -3,9 +3,7 @@
 import re
 from functools import lru_cache
 
-import numpy as np
-
-from tsheg.text.language import Cue, Kind, Language
+from tsheg.text.language import Cue, Kind, Language, Scanner
 from tsheg.text.tibetan_grammar import WORD_CLASSES
 from tsheg.text.unicode import (
     CLOSING_BRACKETS,
@@ -22,14 +20,13 @@ TSHEG = "་"
 VISARGA = "\u0f7f"
 """It ends its syllable, and no tsheg is written after it."""
 SHADS = "།༎༏༐༑༔"
-_DIGITS = "0-9༠-༳"
-_VOWELS = "\u0f71-\u0f7d\u0f80\u0f81"
+DIGITS = "0-9༠-༳"
+VOWELS = "\u0f71-\u0f7d\u0f80\u0f81"
 _SUBJOINED = "\u0f8d-\u0fbc"
 _NASALS = "\u0f7e\u0f82\u0f83"
 _EMPHASIS = "\u0f35\u0f37"
-_LETTERS = f"ༀ\u0f18\u0f19{_EMPHASIS}\u0f39\u0f3e-\u0f84\u0f86-\u0fbc\u0fc6"
-_HEAD_MARKS = "༁-༇࿐࿑࿓࿔"
-_CLOSERS = re.escape(CLOSING_QUOTES + CLOSING_BRACKETS)
+LETTERS = f"ༀ\u0f18\u0f19{_EMPHASIS}\u0f39\u0f3e-\u0f84\u0f86-\u0fbc\u0fc6"
+HEAD_MARKS = "༁-༇࿐࿑࿓࿔"
 _FILLER = f"[་༌{SPACES}{INVISIBLE}]*+"
 
 # NFC leaves these alone.
@@ -39,7 +36,7 @@ _REPLACEMENTS = {
     "\u0f77": "\u0fb2\u0f71\u0f80",
     "\u0f79": "\u0fb3\u0f71\u0f80",
 }
-_MISORDERED = re.compile(f"[{_VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])[{_VOWELS}])")
+_MISORDERED = re.compile(f"[{VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])[{VOWELS}])")
 _STACKED_SIGNS = re.compile(f"[\u0f18\u0f19{_EMPHASIS}\u0f39\u0f71-\u0f7e\u0f80-\u0f87{_SUBJOINED}\u0fc6]{{2,}}")
 
 
@@ -58,70 +55,49 @@ def normalise(text: str) -> str:
     return text
 
 
-# The long stroke of ཀ, ག and ཤ stands for the shad, so only a space is written.
-_AFTER_STROKE = "|".join(
-    f"(?<=[ཀགཤ]{vowel}{closer}.)" for vowel in ("", f"[{_VOWELS}]") for closer in ("", f"[{CLOSING_QUOTES}{INVISIBLE}]")
-)
-_OMITTED_SHAD = re.compile(f"[{SPACES}](?<![{SHADS}].)(?:{_AFTER_STROKE})(?!{_FILLER}[{SHADS}])")
-_TOKEN = re.compile(
-    f"[{LINE_BREAKS}][\\s{INVISIBLE}]*+|(?:"
-    + "|".join(
-        [
-            f"[{_LETTERS}](?:(?<!{VISARGA})[{_LETTERS}])*+",
-            f"(?:[{CLOSING_QUOTES}]{_FILLER})?[{SHADS}](?:{_FILLER}[{SHADS}{_CLOSERS}])*+",
-            f"[{_DIGITS}]++(?:[།.,:/][{_DIGITS}]++)*+",  # the shads of a date are no candidates
-            f"[{_HEAD_MARKS}]++(?:{_FILLER}[{SHADS}])*+",  # nor are those of ༄༅། །
-            "(?:[^\\W\\d_\u0f00-\u0fff][\u0300-\u036f\u0900-\u0963]*+)++",
-            ".",
-        ]
-    )
-    + f"){_FILLER}",
-    re.DOTALL,
-)
-
-
-def tokenise(text: str) -> list[str]:
-    return _TOKEN.findall(_OMITTED_SHAD.sub("།", text))
-
-
-def seams(codes: np.ndarray) -> np.ndarray:
-    """A consonant after a tsheg, shad or space starts a token, and no pattern above looks across it."""
-    before, after = codes[:-1], codes[1:]
-    is_gap = (before == ord(TSHEG)) | (before == ord("།")) | (before == ord(" "))
-    return np.flatnonzero(is_gap & (after >= ord("ཀ")) & (after <= ord("ཬ"))) + 1
-
-
 _FIRST_CHARACTER = [
-    (Kind.NATIVE, re.compile(f"[{_LETTERS}]")),
-    (Kind.NUMBER, re.compile(f"[{_DIGITS}]")),
+    (Kind.NATIVE, re.compile(f"[{LETTERS}]")),
+    (Kind.NUMBER, re.compile(f"[{DIGITS}]")),
     (Kind.FOREIGN, re.compile(r"[^\W_]")),
+    (Kind.MARK, re.compile("།")),
 ]
-_HEAD_MARK = re.compile(f"[{_HEAD_MARKS}]")
+_WORD_START = re.compile(rf"[{LETTERS}]|[^\W_]")
+_HEAD_MARK = re.compile(f"[{HEAD_MARKS}]")
 _FOLD = str.maketrans("༠༡༢༣༤༥༦༧༨༩", "0123456789", f"{TSHEG}{_EMPHASIS} ")
 
 
-def describe(token: str) -> tuple[Kind, str]:
+@lru_cache(maxsize=1 << 16)
+def key_of(token: str) -> str:
+    key = "" if token[0] in LINE_BREAKS else normalise(token).translate(_FOLD)
+    if _WORD_START.match(key):
+        # A final ཊ abbreviates གས.
+        return key[:-1] + "གས" if len(key) > 1 and key.endswith("ཊ") else key.lower()
+    if _HEAD_MARK.match(key):
+        return "༄"
+    shads = sum(map(key.count, SHADS)) + key.count("༎")
+    return "།" * min(shads, 2) + fold_brackets("".join(character for character in key if character not in SHADS))
+
+
+def kind_of(token: str) -> Kind:
     if token[0] in LINE_BREAKS:
-        return Kind.BREAK, ""
-    key = normalise(token).translate(_FOLD)
+        return Kind.BREAK
+    key = key_of(token)
     for kind, pattern in _FIRST_CHARACTER:
         if pattern.match(key):
-            # A final ཊ abbreviates གས.
-            return kind, key[:-1] + "གས" if len(key) > 1 and key.endswith("ཊ") else key.lower()
-    if _HEAD_MARK.match(key):
-        return Kind.PUNCTUATION, "༄"
-    shads = sum(map(key.count, SHADS)) + key.count("༎")
-    if shads:
-        closers = "".join(character for character in key if character not in SHADS)
-        return Kind.MARK, "།" * min(shads, 2) + fold_brackets(closers)
-    return Kind.PUNCTUATION, fold_brackets(key)
+            return kind
+    return Kind.PUNCTUATION
+
+
+def _load_scanner() -> Scanner:
+    from tsheg.text.scanners.tibetan import scan
+
+    return scan
 
 
 # A lone ༄ is the sign being talked of, or a slip of OCR.
-_OPENS_TEXT = re.compile(f"[{_HEAD_MARKS}]{_FILLER}[{_HEAD_MARKS}{SHADS}]|[༈༒][{SPACES}]")
+_OPENS_TEXT = re.compile(f"[{HEAD_MARKS}]{_FILLER}[{HEAD_MARKS}{SHADS}]|[༈༒][{SPACES}]")
 
 
-@lru_cache(maxsize=1 << 16)
 def cue(spelling: str) -> Cue:
     if _OPENS_TEXT.match(spelling):
         return Cue.HEAD_MARK
@@ -129,7 +105,7 @@ def cue(spelling: str) -> Cue:
 
 
 _NATIVE_SYLLABLE = re.compile("[གདབམའ]?(?:[རལས][ྐ-ྷ]|[ཀ-ཨ])[ྱྲླྷ]?ྭ?[ིེོུ]?(?:[གངབམ]ས?|[ནརལ]ད?|[དས]|(?:འ[ིེོུ]?){1,2}[ངམརས]?)?")
-_STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{_VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
+_STACK = f"[ཀ-ཬྈ-ྌ]\u0f39?[{_SUBJOINED}]{{0,4}}\u0f39?[{VOWELS}\u0f84]{{0,3}}[{_NASALS}\u0f7f\u0f85]{{0,2}}"
 # Sanskrit and other loans break the native rules, but they are short runs of sound stacks with a vowel or a stack.
 _LOAN_SYLLABLE = re.compile(f"(?=.*[\u0f71-\u0fbc])(?:{_STACK}){{1,5}}")
 
@@ -143,14 +119,14 @@ TIBETAN = Language(
     name="Tibetan",
     script="Tibetan",
     unicode_block=range(0x0F00, 0x1000),
-    tokenise=tokenise,
-    describe=describe,
-    traits=lambda spelling, key: [],
+    load_scanner=_load_scanner,
+    kind_of=kind_of,
+    key_of=key_of,
+    traits=lambda spelling, key: (),
     normalise=normalise,
     is_well_formed=is_well_formed,
     shingle_size=3,
     joiner=TSHEG,
     word_classes=WORD_CLASSES,
-    seams=seams,
     cue=cue,
 )

@@ -1,6 +1,7 @@
 """Tibetan particles and other closed classes of words."""
 
 import re
+from functools import lru_cache
 
 from tsheg.text.language import classify_words
 
@@ -9,6 +10,7 @@ FUSED_PARTICLES = ("འི", "འོ", "འམ", "འང", "འིས", "ར", "
 _FUSED = re.compile(f"(?:[^\u0f71-\u0f7d]+?[\u0f71-\u0f7d]*(?:འུ)?)({'|'.join(FUSED_PARTICLES)})")
 
 
+@lru_cache(maxsize=1 << 14)
 def fused_particle(syllable: str) -> str:
     """The last letters of `syllable` if they could be a fused particle, else an empty string."""
     match = _FUSED.fullmatch(syllable) if len(syllable) < 16 else None

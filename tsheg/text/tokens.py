@@ -1,52 +1,73 @@
 """A batch of texts as arrays of tokens.
 
-Millions of tokens have a few thousand spellings, so Python looks at each spelling once and numpy does the rest.
+Millions of tokens have a few thousand spellings, so Python looks at each spelling once and compiled code does the rest.
 """
 
-import hashlib
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import DTypeLike
 
-from tsheg.text.arrays import ranges, running_total
-from tsheg.text.language import Kind, Language
-from tsheg.text.pieces import Pieces, code_points
+from tsheg.text.arrays import code_points, edges_of, ranges, running_total
+from tsheg.text.hashes import combine_hashes, stable_hash
+from tsheg.text.kernels import helper, kernel
+from tsheg.text.language import Kind, Language, Scanner
+from tsheg.text.pieces import Pieces
+from tsheg.text.spellings import LENGTH, Fact, Spellings
+
+mix = helper(combine_hashes)
+"""`combine_hashes` for two numbers in a kernel."""
 
 
-def stable_hash(content: str | bytes) -> int:
-    """64 bits that are the same in every process and release: models and corpora store them."""
-    data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
-    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little")
+def of_language(name: str, dtype: DTypeLike) -> Fact:
+    """The fact that the language's function of that name gives of a spelling."""
+    return Fact(lambda spellings, ids: list(map(getattr(spellings.language, name), spellings.strings(ids))), dtype)
 
 
-def combine_hashes(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """An order-sensitive hash of two uint64 arrays (the finaliser of SplitMix64)."""
-    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ (mixed >> np.uint64(31))
+def of_key(function: Callable[[str], Any], dtype: DTypeLike) -> Fact:
+    return Fact(lambda spellings, ids: list(map(function, spellings.values(KEY, ids).tolist())), dtype)
+
+
+def _has_letter(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+    is_lettered = [any(map(str.isalpha, key)) for key in spellings.values(KEY, ids).tolist()]
+    return np.array(is_lettered) & (spellings.values(KIND, ids) >= Kind.FOREIGN)
+
+
+def _letters_of(kind: Kind) -> Fact:
+    return Fact(lambda spellings, ids: spellings.values(_KEY_LENGTH, ids) * (spellings.values(KIND, ids) == kind), int)
+
+
+KIND, KEY = of_language("kind_of", np.int8), of_language("key_of", object)
+HASH, _KEY_LENGTH = of_key(stable_hash, np.uint64), of_key(len, np.int32)
+IS_WORD = Fact(lambda spellings, ids: spellings.values(KIND, ids) >= Kind.NUMBER, bool)
+"""Syllables, words and numbers, as against marks and breaks."""
+IS_NATIVE = Fact(lambda spellings, ids: spellings.values(KIND, ids) == Kind.NATIVE, bool)
+HAS_LETTER = Fact(_has_letter, bool)
+"""Words, as against numbers, symbols and stray vowel signs."""
+NATIVE_LETTERS, FOREIGN_LETTERS = _letters_of(Kind.NATIVE), _letters_of(Kind.FOREIGN)
 
 
 @cache
-def _describer(language: Language) -> Callable[[str], tuple[int, str, int]]:
-    """A cache for each language, as one keyed by a lone string is the fastest."""
-
-    @lru_cache(maxsize=1 << 16)
-    def describe(spelling: str) -> tuple[int, str, int]:
-        kind, key = language.describe(spelling)
-        return int(kind), key, stable_hash(key)
-
-    return describe
+def _scanner(language: Language) -> Scanner:
+    return language.load_scanner()
 
 
-@cache
-def _tokeniser(language: Language) -> Callable[[str], list[str]]:
-    """Stretches of about a syllable recur from call to call. Longer ones would only fill the memory."""
-    cached = lru_cache(maxsize=1 << 16)(language.tokenise)
-    return lambda stretch: cached(stretch) if len(stretch) < 16 else language.tokenise(stretch)
+def _scan(texts: list[str], language: Language) -> tuple[Spellings, np.ndarray, np.ndarray]:
+    """The ids of the texts' tokens, and the index of each text's first. The last text must be a line feed."""
+    codes, starts = code_points("".join(texts)), edges_of(texts)[:-1]
+    edges, spellings = _scanner(language)(codes, starts), Spellings.shared("tokens", language)
+    return spellings, spellings.ids_between(codes, edges), edges.searchsorted(starts)
+
+
+def tokenise(text: str, language: Language) -> list[str]:
+    """Its tokens, each with its trailing space."""
+    spellings, ids, _ = _scan([text, "\n"], language)
+    return spellings.strings(ids[:-1])
 
 
 @dataclass(frozen=True)
@@ -54,42 +75,23 @@ class Tokens:
     """Each text's tokens follow a BREAK of their own, and one more BREAK ends the batch."""
 
     language: Language
-    spellings: list[str]
-    keys: list[str]
-    """The key of each spelling."""
-    spelling_kinds: np.ndarray
-    spelling_hashes: np.ndarray
+    spellings: Spellings
     ids: np.ndarray
-    """For each token, the index of its spelling."""
+    """For each token, the id of its spelling."""
     text_starts: np.ndarray
     """The index of each text's opening BREAK, then that of the batch's last."""
 
     @classmethod
     def of(cls, texts: Iterable[str], language: Language) -> "Tokens":
-        texts = ["\n" + text for text in itertools.chain(texts, [""])]
-        codes = code_points("".join(texts))
-        # Most stretches between seams recur, and are tokenised once.
-        stretches = Pieces.cut(codes, list(map(len, texts)), language.seams(codes))
-        tokens = Pieces.of(map(_tokeniser(language), stretches.spellings))
-        sizes = np.diff(tokens.text_starts)[stretches.ids]
-        ids = tokens.ids[ranges(tokens.text_starts[stretches.ids], sizes)]
-        text_starts = running_total(sizes)[stretches.text_starts[:-1]]
-        return cls._described(language, tokens.spellings, ids, text_starts)
+        return cls(language, *_scan([*("\n" + text for text in texts), "\n"], language))
 
     @classmethod
-    def from_pieces(cls, pieces: Pieces, language: Language) -> "Tokens":
+    def from_arrow(cls, column: pa.ChunkedArray, language: Language) -> "Tokens":
         """The tokens of texts that were scanned before, as `Tokens.parts` gives them."""
-        line_break = len(pieces.spellings)
-        ids = np.insert(pieces.ids, pieces.text_starts, line_break)
+        pieces = Pieces.from_arrow(column, Spellings.shared("tokens", language))
+        ids = np.insert(pieces.ids, pieces.text_starts, pieces.spellings.ids_of(["\n"]))
         breaks_before = np.arange(len(pieces.text_starts))
-        return cls._described(language, [*pieces.spellings, "\n"], ids, pieces.text_starts + breaks_before)
-
-    @classmethod
-    def _described(cls, language: Language, spellings: list[str], ids: np.ndarray, text_starts: np.ndarray) -> "Tokens":
-        kinds, keys, hashes = zip(*map(_describer(language), spellings), strict=True)
-        return cls(
-            language, spellings, list(keys), np.array(kinds, np.int8), np.array(hashes, np.uint64), ids, text_starts
-        )
+        return cls(language, pieces.spellings, ids, pieces.text_starts + breaks_before)
 
     def parts(self, texts: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Pieces:
         """The tokens of parts of the texts, such as sentences, each given by its text's index and its offsets there."""
@@ -102,29 +104,15 @@ class Tokens:
 
         # A token holds the space after it, which may lie outside the part. What is left is a new spelling.
         filled = np.flatnonzero(counts)
-        outer = np.union1d(part_starts[filled], part_starts[filled + 1] - 1)
-        part = np.searchsorted(part_starts, outer, side="right") - 1
+        part, outer = np.tile(filled, 2), np.concatenate([part_starts[filled], part_starts[filled + 1] - 1])
         token_starts, token_ends = self.edges[positions[outer]], self.edges[positions[outer] + 1]
         # Both are counted from the token's end, as a text's opening BREAK starts before the text does.
         kept_from = token_ends - np.maximum(token_starts, starts[part])
         kept_to = token_ends - np.minimum(token_ends, ends[part])
-        numbers = {spelling: number for number, spelling in enumerate(self.spellings)}
-
-        @cache
-        def trimmed(number: int, start: int, end: int) -> int:
-            spelling = self.spellings[number]
-            return numbers.setdefault(spelling[len(spelling) - start : len(spelling) - end], len(numbers))
-
-        ids[outer] = list(map(trimmed, ids[outer].tolist(), kept_from.tolist(), kept_to.tolist()))
-        return Pieces(list(numbers), ids, part_starts)
-
-    def with_empty_texts_between(self) -> "Tokens":
-        """An empty text after each text, for models that look two tokens past a text's end."""
-        later_starts = self.text_starts[1:]
-        is_start = np.zeros(len(self.ids), bool)
-        is_start[self.text_starts] = True
-        ids = np.insert(self.ids, later_starts, self.ids[-1])
-        return replace(self, ids=ids, text_starts=np.flatnonzero(np.insert(is_start, later_starts, True)))
+        trimmed = np.flatnonzero(kept_from - kept_to < self.spellings.values(LENGTH, ids[outer]))
+        cuts = zip(self.spellings.strings(ids[outer[trimmed]]), kept_from[trimmed], kept_to[trimmed], strict=True)
+        ids[outer[trimmed]] = self.spellings.ids_of([each[-start : len(each) - end] for each, start, end in cuts])
+        return Pieces(self.spellings, ids, part_starts)
 
     def without(self, positions: np.ndarray) -> "Tokens":
         """The same texts without the tokens at those ascending positions, of which none opens a text."""
@@ -133,25 +121,29 @@ class Tokens:
         text_starts = self.text_starts - np.searchsorted(positions, self.text_starts)
         return replace(self, ids=np.delete(self.ids, positions), text_starts=text_starts)
 
+    def table(self, fact: Fact) -> np.ndarray:
+        """The fact by id, for a kernel."""
+        return self.spellings.table(fact, self.ids)
+
+    def values(self, fact: Fact, positions: np.ndarray | None = None) -> np.ndarray:
+        """The fact of each token, or of those at `positions`."""
+        return self.spellings.values(fact, self.ids if positions is None else self.ids[positions])
+
+    def spelling(self, position: int) -> str:
+        return self.spellings[self.ids[position]]
+
     @cached_property
     def kinds(self) -> np.ndarray:
-        return self.spelling_kinds[self.ids]
+        return self.values(KIND)
 
     @cached_property
     def hashes(self) -> np.ndarray:
         """The hash of each token's key."""
-        return self.spelling_hashes[self.ids]
+        return self.values(HASH)
 
     @cached_property
     def is_word(self) -> np.ndarray:
-        """Syllables, words and numbers, as against marks and breaks."""
-        return self.kinds >= Kind.NUMBER
-
-    @cached_property
-    def has_letter(self) -> np.ndarray:
-        """Words, as against numbers, symbols and stray vowel signs."""
-        is_lettered = [key[:1].isalpha() or any(map(str.isalpha, key)) for key in self.keys]
-        return (np.array(is_lettered) & (self.spelling_kinds >= Kind.FOREIGN))[self.ids]
+        return self.values(IS_WORD)
 
     @cached_property
     def words_before(self) -> np.ndarray:
@@ -161,45 +153,31 @@ class Tokens:
     @cached_property
     def words(self) -> np.ndarray:
         """The hash of each word: what is left when spelling, spacing and punctuation are folded."""
-        return self.spelling_hashes[self.ids[self.is_word]]
+        return self.spellings.values(HASH, self.ids[self.is_word])
 
     @cached_property
     def edges(self) -> np.ndarray:
         """Where each token starts, and the last ends, if the texts are joined with nothing between them."""
-        lengths = self.by_spelling(len, np.int64)
+        lengths = self.values(LENGTH)
         lengths[self.text_starts] -= 1
         return running_total(lengths)
 
-    def by_spelling(self, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
-        """`function` of each token's spelling."""
-        return np.array(list(map(function, self.spellings)), dtype)[self.ids]
-
-    def by_key(self, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
-        """`function` of each token's key."""
-        return np.array(list(map(function, self.keys)), dtype)[self.ids]
-
-    def letters_of(self, kind: Kind) -> np.ndarray:
-        """How many letters each token has, or 0 if it is of another kind."""
-        return (np.array(list(map(len, self.keys)), np.int32) * (self.spelling_kinds == kind))[self.ids]
-
     def text_of(self, positions: np.ndarray) -> np.ndarray:
         """The index of the text that holds each token."""
-        return np.searchsorted(self.text_starts, positions, side="right") - 1
+        return self.text_starts.searchsorted(positions, side="right") - 1
 
     def start_offsets(self, positions: np.ndarray) -> np.ndarray:
         """Where each token starts in its own text, in characters."""
         return self.edges[positions] - self.edges[self.text_starts[self.text_of(positions)]]
 
-    def end_offsets(self, positions: np.ndarray) -> np.ndarray:
-        return self.start_offsets(positions) + self.edges[positions + 1] - self.edges[positions]
-
-    def sum_by_text(self, values: np.ndarray) -> np.ndarray:
+    def sum_by_text(self, values: Fact | np.ndarray) -> np.ndarray:
         return self.sum_between(values, self.text_starts[:-1], self.text_starts[1:])
 
-    def sum_between(self, values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The sum of a value for each token, over ascending ranges of tokens that do not overlap."""
+    def sum_between(self, values: Fact | np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The sum of a fact, or of a value for each token, over ascending ranges of tokens that do not overlap."""
         if not len(starts):
             return np.empty(0, np.int64)
+        values = self.values(values) if isinstance(values, Fact) else values
         # The sums run from each bound to the next, so every other one is a gap. An empty range gives its first value.
         sums = np.add.reduceat(values, np.column_stack([starts, ends]).ravel(), dtype=np.int64)[::2]
         return sums * (starts < ends)
@@ -218,11 +196,17 @@ class Tokens:
 
 def shingles(words: np.ndarray, size: int) -> np.ndarray:
     """The hash of each run of `size` words, in order. A shorter text is one run."""
-    count = max(len(words) - size + 1, 1)
-    hashes = np.zeros(count, np.uint64)
-    for start in range(min(size, len(words))):
-        hashes = combine_hashes(hashes, words[start : start + count])
+    hashes = np.zeros(max(len(words) - size + 1, 1), np.uint64)
+    _hash_runs(np.require(words, np.uint64, ["C", "W"]), min(size, len(words)), hashes)
     return hashes
+
+
+@kernel
+def _hash_runs(words: np.ndarray, size: int, hashes: np.ndarray) -> None:
+    for place in range(size):
+        words_there = words[place:]
+        for run in range(len(hashes)):
+            hashes[run] = mix(hashes[run], words_there[run])
 
 
 def cut(text: str, offsets: Iterable[int]) -> list[str]:

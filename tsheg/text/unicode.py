@@ -31,6 +31,9 @@ def nfc(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Drop invisible characters; leave one space between words and one line feed between paragraphs."""
+    # A text that Python can print has no invisible character and no blank but the plain space.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
     return "\n".join(filter(None, lines))
 

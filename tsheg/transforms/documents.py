@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id, kept_columns
+from tsheg.text.hashes import stable_hash
 from tsheg.text.paragraphs import without_spans
 from tsheg.text.reasons import DUPLICATE
-from tsheg.text.tokens import stable_hash
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import KEYS, RECORDS, conform_records, own_columns, with_column
 

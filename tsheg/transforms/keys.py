@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from tsheg.models.duplicates import BANDS, short_shingles, signatures
 from tsheg.text.arrays import list_array
-from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.hashes import stable_hash
+from tsheg.text.pieces import renumbered
+from tsheg.text.tokens import HAS_LETTER, HASH, Tokens
 from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, OLD_DOCUMENT, PARAGRAPH_KEY
 from tsheg.transforms.trim import Trimmed
 
@@ -52,8 +54,9 @@ def _fields_hash(record: dict) -> int:
 
 def _syllable_keys(tokens: Tokens) -> pa.ListArray:
     """The hash of each syllable of each text. With these, a pair of texts is compared without a second scan."""
-    distinct_hashes, hash_of_spelling = np.unique(tokens.spelling_hashes, return_inverse=True)
-    indices = hash_of_spelling.astype(np.int32)[tokens.ids[tokens.is_word]]
+    ids, places = renumbered(tokens.ids[tokens.is_word], len(tokens.spellings))
+    distinct_hashes, hash_of_spelling = np.unique(tokens.spellings.values(HASH, ids), return_inverse=True)
+    indices = hash_of_spelling.astype(np.int32).take(places)
     return list_array(pa.DictionaryArray.from_arrays(indices, distinct_hashes), tokens.sum_by_text(tokens.is_word))
 
 
@@ -69,7 +72,7 @@ def _paragraph_keys(trimmed: Trimmed, lines_are_sentences: np.ndarray) -> pa.Lis
     numbers, starts, ends = np.flatnonzero(is_filled) // 2, starts[is_filled], ends[is_filled]
 
     words = list(map(tokens.words_between, starts.tolist(), ends.tolist()))
-    has_letters = tokens.sum_between(tokens.has_letter, starts, ends) > 0
+    has_letters = tokens.sum_between(HAS_LETTER, starts, ends) > 0
     columns = {
         "key": np.array([stable_hash(each.tobytes()) for each in words], np.uint64),
         "length": np.array(list(map(len, words)), np.int64),

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from tsheg.formats.corpus import doc_id
 from tsheg.models.boundaries.splitter import load_splitter
+from tsheg.text.hashes import stable_hash
 from tsheg.text.reasons import NEAR_DUPLICATE
-from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.tokens import Tokens
 from tsheg.transforms.entries import with_removals
 from tsheg.transforms.tables import KEYS, with_column
 
@@ -48,7 +49,7 @@ def _pieces(text: str, entries: list[dict], is_own: np.ndarray, language: str) -
 def _cut_at_sentences(text: str, entry: dict, is_own: np.ndarray, language: str) -> Iterator[tuple[dict, bool]]:
     splitter = load_splitter(language, None, "cpu")
     tokens = Tokens.of([text[entry["start"] : entry["end"]].rstrip()], splitter.language)
-    offsets = [0, *(offset for offset, _ in splitter.ends_in(tokens)[0])]
+    offsets = [0, *splitter.ends_in(tokens).offsets.tolist()]
     words_before = tokens.words_before[np.searchsorted(tokens.edges, offsets)].tolist()
 
     def has_own_words(sentence: int) -> bool:

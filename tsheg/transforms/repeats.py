@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from tsheg.formats.urls import site_of
 from tsheg.models.furniture.removal import DOUBTFUL
 from tsheg.text.arrays import sums_before_and_after
-from tsheg.text.tokens import combine_hashes, stable_hash
+from tsheg.text.hashes import combine_hashes, stable_hash
 from tsheg.transforms.entries import ENTRY_COLUMNS, Entries
 
 COLUMNS = [*ENTRY_COLUMNS, "url", "content_key", "old_split", "syllable_count"]

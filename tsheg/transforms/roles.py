@@ -1,9 +1,12 @@
 """Sentences to chunks with their semantic roles."""
 
+import itertools
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from tsheg.formats.corpus import SEMANTIC_ROLES
@@ -14,7 +17,7 @@ from tsheg.transforms.sentences import tokens_of
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import SENTENCE_TEXTS, conform, texts_of
 
-# The labeller imports numba and the CRF, which most runs never need.
+# The labeller is many modules, which most runs never need.
 if TYPE_CHECKING:
     from tsheg.models.roles.labeller import Labeller
 
@@ -62,9 +65,11 @@ def _label(labeller: "Labeller", sentences: pa.Table) -> pa.Table:
     sentences = conform(sentences, SENTENCE_TEXTS, "LabelRoles")
     texts = texts_of(sentences)
     found = labeller.label_sentences(texts, tokens_of(sentences, texts, TIBETAN))
-    rows = [
-        place | chunk | {"text": text[chunk["start"] : chunk["end"]]}
-        for place, text, chunks in zip(sentences.select(["doc_id", "index"]).to_pylist(), texts, found, strict=True)
-        for chunk in chunks
+    sentence_of_chunk = np.repeat(np.arange(len(texts)), list(map(len, found)))
+    chunks = list(itertools.chain.from_iterable(found))
+    columns = {name: sentences[name].take(sentence_of_chunk) for name in ("doc_id", "index")}
+    columns |= {name: list(map(itemgetter(name), chunks)) for name in ("start", "end", "role", "predicate")}
+    columns["text"] = [
+        text[each["start"] : each["end"]] for text, own in zip(texts, found, strict=True) for each in own
     ]
-    return pa.Table.from_pylist(rows, SEMANTIC_ROLES)
+    return pa.table(columns, SEMANTIC_ROLES)

@@ -1,5 +1,6 @@
 """Documents to sentences, with the Bi-LSTM."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,15 +13,13 @@ from tsheg.formats.corpus import SENTENCES
 from tsheg.models.boundaries.splitter import Splitter, load_splitter
 from tsheg.models.folder import BOUNDARIES, ModelFolder
 from tsheg.settings import SentenceSettings
+from tsheg.text.arrays import edges_of, places_in_runs, running_total
 from tsheg.text.language import Language
 from tsheg.text.languages import get_language
-from tsheg.text.pieces import Pieces
 from tsheg.text.tokens import Tokens
-from tsheg.text.unicode import LINE_BREAKS
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import TEXTS, TOKENS, check_language, conform, texts_of, with_column
 
-_LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
 _SPACE = re.compile(r"\s*")
 
 
@@ -47,7 +46,9 @@ class SplitSentences(TableStage):
         return [ModelFolder.load(BOUNDARIES, get_language(self.language).code, self.settings.model)]
 
     def load(self) -> TableFunction:
-        return partial(_split, Splitter(self.models()[0], self.device), self.settings, self.keep_tokens)
+        return partial(
+            _split, Splitter(self.models()[0], self.device, self.settings.gate), self.settings, self.keep_tokens
+        )
 
     def to_checkpoint(self, result: pa.Table) -> pa.Table:
         """Each sentence's length in place of its text."""
@@ -75,7 +76,7 @@ def split_sentences(
 ) -> pa.Table:
     """`SplitSentences` for one table."""
     settings = settings or SentenceSettings()
-    return _split(load_splitter(language, settings.model, device), settings, keep_tokens, documents)
+    return _split(load_splitter(language, settings.model, device, settings.gate), settings, keep_tokens, documents)
 
 
 def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, documents: pa.Table) -> pa.Table:
@@ -83,30 +84,32 @@ def _split(splitter: Splitter, settings: SentenceSettings, keep_tokens: bool, do
     check_language(documents, "language", splitter.language.code, "SplitSentences")
     texts = texts_of(documents)
     tokens = Tokens.of(texts, splitter.language)
-    all_ends = splitter.ends_in(tokens, settings.threshold, settings.max_length)
+    ends = splitter.ends_in(tokens, settings.threshold, settings.max_length)
 
-    rows, spans = [], []
-    for number, (doc_id, text, ends) in enumerate(zip(documents["doc_id"].to_pylist(), texts, all_ends, strict=True)):
-        start = paragraph = 0
-        for index, (end, probability) in enumerate(ends):
-            # The last sentence takes all that is left, so that no character is lost.
-            piece = text[start:end] if index + 1 < len(ends) else text[start:]
-            sentence = piece.strip()
-            first = start + piece.index(sentence[:1])
-            rows.append((doc_id, paragraph, index, sentence, probability))
-            spans.append((number, first, first + len(sentence)))
-            # A line break always ends a sentence, so no other end needs the search.
-            if probability == 1 and _LINE_BREAK.search(text, first, end):
-                paragraph += 1
-            start = end
-    sentences = (
-        pa.table(list(map(list, zip(*rows, strict=True))), schema=SENTENCES) if rows else SENTENCES.empty_table()
-    )
+    sentences, starts, inner_ends = [], [], ends.inner_offsets(len(texts))
+    for number in np.unique(ends.texts).tolist():
+        text = texts[number]
+        for start, end in itertools.pairwise([0, *inner_ends[number], len(text)]):
+            sentences.append(sentence := text[start:end].strip())
+            starts.append(text.index(sentence[:1], start))
+    opens_document = np.diff(ends.texts, prepend=-1) > 0
+    indices, paragraphs_before = places_in_runs(opens_document), running_total(ends.ends_paragraph)
+    paragraphs = paragraphs_before[:-1] - paragraphs_before[np.arange(len(indices)) - indices]
+    columns = [
+        documents["doc_id"].take(ends.texts),
+        paragraphs,
+        indices,
+        sentences,
+        ends.probabilities.astype(np.float32),
+    ]
+    table = pa.table(columns, schema=SENTENCES)
     if not keep_tokens:
-        return sentences
-    numbers, starts, stops = np.array(spans, np.int64).reshape(-1, 3).T
-    columns = [tokens.parts(numbers, starts, stops).to_arrow(), sentences["text"].combine_chunks()]
-    return with_column(sentences, TOKENS, pa.StructArray.from_arrays(columns, fields=list(TOKENS.type)))
+        return table
+    firsts = np.array(starts, np.int64)
+    kept = tokens.parts(ends.texts, firsts, firsts + np.diff(edges_of(sentences))).to_arrow()
+    return with_column(
+        table, TOKENS, pa.StructArray.from_arrays([kept, table["text"].combine_chunks()], fields=list(TOKENS.type))
+    )
 
 
 def tokens_of(sentences: pa.Table, texts: list[str], language: Language) -> Tokens:
@@ -114,5 +117,5 @@ def tokens_of(sentences: pa.Table, texts: list[str], language: Language) -> Toke
     if TOKENS.name in sentences.column_names and sentences[TOKENS.name].type == TOKENS.type:
         pieces, scanned_text = sentences[TOKENS.name].flatten()
         if scanned_text.equals(sentences["text"]):
-            return Tokens.from_pieces(Pieces.from_arrow(pieces), language)
+            return Tokens.from_arrow(pieces, language)
     return Tokens.of(texts, language)

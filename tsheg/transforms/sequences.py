@@ -20,16 +20,15 @@ from tsheg.models.subwords.packing import renumbered, sequence_edges
 from tsheg.models.subwords.tokenizer import Encoder
 from tsheg.models.words.cutters import Cutter, load_cutter, word_model
 from tsheg.settings import WordSettings
-from tsheg.text.arrays import list_array
+from tsheg.text.arrays import code_points, list_array
 from tsheg.text.language import Kind
 from tsheg.text.languages import get_language
-from tsheg.text.pieces import code_points
-from tsheg.text.tokens import Tokens
+from tsheg.text.tokens import Tokens, of_key
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import conform, texts_of
 
 _NEEDS = pa.schema([SENTENCES.field(name) for name in ("doc_id", "paragraph", "text")])
-_CLAUSE_PUNCTUATION = (",", ";", ":")
+_IS_CLAUSE_PUNCTUATION = of_key((",", ";", ":").__contains__, bool)
 
 
 @dataclass(eq=False, repr=False)
@@ -120,7 +119,7 @@ def _is_last(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _clause_starts(tokens: Tokens) -> np.ndarray:
-    ends_clause = (tokens.kinds == Kind.MARK) | tokens.by_key(_CLAUSE_PUNCTUATION.__contains__, bool)
+    ends_clause = (tokens.kinds == Kind.MARK) | tokens.values(_IS_CLAUSE_PUNCTUATION)
     return tokens.edges[1:][ends_clause]
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, SPLITS
-from tsheg.text.tokens import stable_hash
+from tsheg.text.hashes import stable_hash
 from tsheg.transforms.stage import TableFunction, TableStage
 from tsheg.transforms.tables import conform, with_column
 

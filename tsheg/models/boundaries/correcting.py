@@ -12,6 +12,7 @@ from tsheg.models.boundaries.labelled import Labelled, labelled_windows
 from tsheg.models.boundaries.scoring import NetworkScorer
 from tsheg.models.boundaries.splitter import Splitter
 from tsheg.models.folder import ModelFolder
+from tsheg.models.sigmoid import logit
 from tsheg.text.languages import get_language
 
 MOST_CORRECTIONS = 1000
@@ -30,9 +31,12 @@ def corrected(model: ModelFolder, examples: Sequence[Labelled]) -> ModelFolder:
         raise TshegError(
             f"no label lies at a mark inside a paragraph of {language.name}; check --language and the offsets"
         )
-    threshold = np.clip(model.settings["threshold"], 1e-6, 1 - 1e-6)
-    leads = NetworkScorer(model, "cpu").exact_logits(windows, rows) - np.log(threshold / (1 - threshold))
-    corrections = fit_corrections(windows, rows, labels[rows] >= 0.5, leads).plus(Corrections.stored_in(model.weights))
+    threshold = model.settings["threshold"]
+    # A correction must hold whether or not the gate is in use, so it starts from the worse of the two scores.
+    is_end, scorer = labels[rows] >= 0.5, NetworkScorer(model, "cpu")
+    both = np.array([scorer.exact_logits(windows, rows), scorer.logits(windows, threshold)[rows]])
+    leads = np.where(is_end, both.min(axis=0), both.max(axis=0)) - logit(threshold)
+    corrections = fit_corrections(windows, rows, is_end, leads).plus(Corrections.stored_in(model.weights))
     return replace(model, weights=model.weights | corrections.to_weights())
 
 

@@ -13,8 +13,10 @@ import numpy as np
 
 from tsheg.models.boundaries.windows import Windows
 from tsheg.text.arrays import places_in_sorted
+from tsheg.text.hashes import combine_hashes, stable_hash
 from tsheg.text.language import Kind
-from tsheg.text.tokens import combine_hashes, stable_hash
+from tsheg.text.spellings import Fact, Spellings
+from tsheg.text.tokens import HASH
 
 FEATURES, WEIGHTS = "corrections.features", "corrections.weights"
 
@@ -46,18 +48,23 @@ _MARGIN = 2.0
 _MOST_PASSES = 200
 
 
+def _are_stops(spellings: Spellings, ids: np.ndarray) -> list[bool]:
+    """A full stop is a mark only before a space, which the last one of a text may lack."""
+    return [spellings.language.kind_of(f"{each} ") in (Kind.MARK, Kind.BREAK) for each in spellings.strings(ids)]
+
+
+_IS_STOP, _IS_CAPITAL = Fact(_are_stops, bool), Fact.of_spelling(lambda spelling: spelling[0].isupper(), np.uint64)
+
+
 def _contexts(windows: Windows, rows: np.ndarray) -> np.ndarray:
     """For each of `rows`, the hash of each context. Case counts, and spacing does not."""
-    tokens = windows.tokens
-    is_capital = np.array([spelling[:1].isupper() for spelling in tokens.spellings], np.uint64)
+    spellings = windows.tokens.spellings
     centre = _WIDEST.left
     ids = windows.spelling_ids(rows, centre, _WIDEST.right)[:, : centre + 1 + _WIDEST.right]
-    around = (tokens.spelling_hashes + is_capital)[ids]
+    around = spellings.values(HASH, ids) + spellings.values(_IS_CAPITAL, ids)
 
     # All but the widest context stop at the next mark, so that a correction on an excerpt holds in the whole text.
-    # A full stop is a mark only before a space, which the last one of a text may lack.
-    kinds = [tokens.language.describe(spelling + " ")[0] for spelling in tokens.spellings]
-    is_stop = np.isin(kinds, (Kind.MARK, Kind.BREAK))[ids]
+    is_stop = spellings.values(_IS_STOP, ids)
     in_clauses = around.copy()
     in_clauses[:, centre + 1 :][np.logical_or.accumulate(is_stop[:, centre + 1 :], axis=1)] = 0
     in_clauses[:, centre - 1 :: -1][np.logical_or.accumulate(is_stop[:, centre - 1 :: -1], axis=1)] = 0

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.text.language import Cue, Kind
-from tsheg.text.tokens import Tokens
+from tsheg.text.tokens import Tokens, of_language
 
 END, NO_END = 1, -1
+_CUE = of_language("cue", np.int8)
 _LIST_MARKER = re.compile(
     r"(?P<before>[•‣⁃◦▪*–-]?\s*\(?)(?P<number>\d{1,2}|[A-Za-z]|[ivx]+|[IVX]+)(?P<after>\.?\)|\.)\s+"
 )
@@ -23,8 +24,8 @@ _LONGEST_ITEM = 80
 
 def verdicts(tokens: Tokens) -> np.ndarray:
     """For each token: END if a sentence ends with it, NO_END if it closes a list item's number, and else 0."""
-    cues, found = tokens.by_spelling(tokens.language.cue, np.int8), np.zeros(len(tokens.ids), np.int8)
-    if cues.any():
+    cues, found = tokens.values(_CUE), np.zeros(len(tokens.ids), np.int8)
+    if np.count_nonzero(cues):
         found[_before_head_marks(tokens, cues)] = END
         found[_before_glued_sentences(cues)] = END
         _Lists(tokens, cues).settle(found)
@@ -81,12 +82,9 @@ class _Lists:
                 found[[marker.start - 1 for marker in markers if self._starts_sentence(marker)]] = END
                 taken_until = markers[-1].end
 
-    def _spelling(self, position: int) -> str:
-        return self._tokens.spellings[self._tokens.ids[position]]
-
     def _read_marker(self, start: int) -> _Marker | None:
         positions = range(start, min(start + _MOST_MARKER_TOKENS, len(self._kinds)))
-        for end, text in enumerate(itertools.accumulate(map(self._spelling, positions)), start + 1):
+        for end, text in enumerate(itertools.accumulate(map(self._tokens.spelling, positions)), start + 1):
             if self._kinds[end - 1] != Kind.BREAK and (found := _LIST_MARKER.fullmatch(text)):
                 return _Marker(start, end, found["number"], (found["before"].strip(), found["after"]))
         return None
@@ -121,7 +119,7 @@ class _Lists:
 
     def _stands_free(self, position: int) -> bool:
         """Not `and 2.`, `in 2.` or `, 2.`, where the number is part of the sentence."""
-        previous = self._spelling(position - 1)
+        previous = self._tokens.spelling(position - 1)
         is_tied = previous[0] == "," or previous.strip().lower() in self._tokens.language.word_classes
         return previous[-1].isspace() and not is_tied
 
@@ -131,16 +129,18 @@ class _Lists:
         end = markers[-1].end + int(np.argmax(after_last == Kind.BREAK))
         items = zip([marker.end for marker in markers], [*(marker.start for marker in markers[1:]), end], strict=True)
         return all(
-            start < stop and Kind.MARK not in self._kinds[start:stop] and self._spelling(stop - 1)[0] not in ".!?"
+            start < stop
+            and Kind.MARK not in self._kinds[start:stop]
+            and self._tokens.spelling(stop - 1)[0] not in ".!?"
             for start, stop in items
         )
 
     def _starts_sentence(self, marker: _Marker) -> bool:
         """An item with a capital does. The model decides after an abbreviation, and at what could be an ordinal."""
-        if self._kinds[marker.start - 1] == Kind.BREAK or not self._spelling(marker.end)[0].isupper():
+        if self._kinds[marker.start - 1] == Kind.BREAK or not self._tokens.spelling(marker.end)[0].isupper():
             return False
         if self._kinds[marker.start - 1] == Kind.MARK:
-            is_final_mark = self._spelling(marker.start - 1)[0] in ".!?"
+            is_final_mark = self._tokens.spelling(marker.start - 1)[0] in ".!?"
             return is_final_mark and self._cues[marker.start - 2] == Cue.LOWER_CASE_WORD
         could_be_ordinal = self._tokens.language.has_dotted_ordinals and not marker.number.islower()
         return not (marker.style == ("", ".") and (could_be_ordinal or marker.number.isupper()))

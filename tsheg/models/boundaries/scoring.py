@@ -1,55 +1,74 @@
-"""The network's probabilities, whose side of the threshold does not depend on the device."""
+"""Who judges a candidate: the layout if it can, else the gate if it is sure, else the network."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from tsheg.models.boundaries.corrections import Corrections
-from tsheg.models.boundaries.folded import FoldedNetwork
+from tsheg.models.boundaries.folded import GATE, FoldedGate, FoldedNetwork
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.device import choose_device
 from tsheg.models.folder import ModelFolder
-from tsheg.models.sigmoid import sigmoid
+from tsheg.models.sigmoid import logit, sigmoid
 
-# Devices and batch sizes round differently, but by less than this.
+# A GPU rounds otherwise than the CPU, but by less than this in a probability.
 _RESCORE_WITHIN = 0.01
 # How sure the layout is. It is finite so that a user's correction can overrule it.
 _LAYOUT_LOGIT = 8.0
+Network = Callable[[Windows, np.ndarray], np.ndarray]
 
 
-def _settled(logits: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
-    return np.where(verdicts == 0, logits, verdicts * _LAYOUT_LOGIT)
-
-
-def _on_gpu(model: ModelFolder) -> Callable[[Windows], np.ndarray]:
+def _on_gpu(model: ModelFolder) -> Network:
     # torch takes seconds to import.
     from tsheg.models.boundaries.batches import window_logits
     from tsheg.models.boundaries.network import BoundaryNetwork
 
     network = BoundaryNetwork.from_folder(model).half().to("cuda")
-    return lambda windows: window_logits(network, windows).numpy()
+    return lambda windows, rows: window_logits(network, windows, rows).numpy()
 
 
 class NetworkScorer:
-    def __init__(self, model: ModelFolder, device: str) -> None:
-        self._logits = _on_gpu(model) if choose_device(device) == "cuda" else FoldedNetwork(model, np.float32).logits
-        self._exact_network = FoldedNetwork(model, np.float64)
+    """A probability's side of the threshold does not depend on the device or the batch."""
+
+    def __init__(self, model: ModelFolder, device: str, gate: bool = True) -> None:
+        self._network = FoldedNetwork(model)
+        self._gpu = _on_gpu(model) if choose_device(device) == "cuda" else None
+        self._gate = FoldedGate(model, self._network.vector) if gate and GATE in model.settings else None
         self._corrections = Corrections.stored_in(model.weights)
 
     def probabilities(self, windows: Windows, threshold: float) -> np.ndarray:
-        shifts = self._shifts(windows, np.arange(len(windows)))
-        probabilities = sigmoid(_settled(self._logits(windows), windows.verdicts) + shifts)
-        # A correction can bring a large logit, with its larger rounding, near the threshold.
-        close = np.flatnonzero((np.abs(probabilities - threshold) < _RESCORE_WITHIN) | (np.abs(shifts) > 1))
-        probabilities[close] = self.exact(windows, close)
-        return probabilities
+        return sigmoid(self.logits(windows, threshold))
+
+    def logits(self, windows: Windows, threshold: float) -> np.ndarray:
+        logits, is_doubtful = self.guesses(windows, threshold)
+        if self._corrections:
+            is_doubtful |= self._corrections.logits(windows, np.arange(len(windows))) != 0
+        (rows,) = is_doubtful.nonzero()
+        if len(rows) and self._gpu:
+            logits[rows], shifts = self._judged(self._gpu, windows, rows)
+            # A correction can bring a large logit, with its larger rounding, near the threshold.
+            rows = rows[(np.abs(sigmoid(logits[rows]) - threshold) < _RESCORE_WITHIN) | (np.abs(shifts) > 1)]
+        if len(rows):
+            logits[rows] = self.exact_logits(windows, rows)
+        return logits
+
+    def guesses(self, windows: Windows, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        """The gate's logits, and which of them are in doubt."""
+        if not self._gate:
+            return np.empty(len(windows)), np.ones(len(windows), bool)
+        logits, line = self._gate.logits(windows), logit(threshold)
+        lowest, highest = min(line, 0) - self._gate.margin, max(line, 0) + self._gate.margin
+        return logits, ((lowest < logits) & (logits < highest)) | (windows.verdicts != 0)
 
     def exact(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
-        """On the CPU, in double precision."""
-        return sigmoid(self.exact_logits(windows, rows)).round(10)
+        """By the network, on the CPU."""
+        return sigmoid(self.exact_logits(windows, rows))
 
     def exact_logits(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
-        return _settled(self._exact_network.logits(windows, rows), windows.verdicts[rows]) + self._shifts(windows, rows)
+        return self._judged(self._network.logits, windows, rows)[0]
 
-    def _shifts(self, windows: Windows, rows: np.ndarray) -> np.ndarray:
-        return self._corrections.logits(windows, rows) if self._corrections else np.zeros(len(rows))
+    def _judged(self, network: Network, windows: Windows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | int]:
+        """The logits, and how much of each the corrections gave."""
+        verdicts = windows.verdicts[rows]
+        shifts = self._corrections.logits(windows, rows) if self._corrections else 0
+        return np.where(verdicts, verdicts * _LAYOUT_LOGIT, network(windows, rows)) + shifts, shifts

@@ -11,9 +11,10 @@ import scipy.special
 from tsheg.models.boundaries.windows import Windows
 from tsheg.models.folder import BOUNDARIES, ModelFolder, Provenance
 from tsheg.models.hashed import feature_matrix
+from tsheg.text.hashes import stable_hash
 from tsheg.text.thai import THAI, import_pythainlp
 from tsheg.text.thai_rules import Space, correct
-from tsheg.text.tokens import stable_hash
+from tsheg.text.tokens import KEY
 
 METHOD = "maxent"
 _SIDE = 3
@@ -97,10 +98,10 @@ def _describe(windows: Windows, rows: np.ndarray) -> tuple[list[list[str]], list
     from pythainlp.tag import pos_tag
 
     tokens, features, spaces = windows.tokens, [], []
-    _, firsts = np.unique(windows.paragraphs[rows, 0], return_index=True)
+    _, firsts = np.unique(windows.candidates["paragraph_start"][rows], return_index=True)
     for group in np.split(rows, firsts)[1:]:
-        start, end = windows.paragraphs[group[0]] + (1, 0)
-        words = [tokens.keys[spelling] or "-" for spelling in tokens.ids[start:end].tolist()]
+        start, end = windows.candidates["paragraph_start"][group[0]] + 1, windows.candidates["paragraph_end"][group[0]]
+        words = [key or "-" for key in tokens.values(KEY, np.arange(start, end)).tolist()]
         tags = [tag for _, tag in pos_tag(words, engine="perceptron", corpus="orchid")]
         paragraph, places = list(zip(words, tags, strict=True)), (windows.positions[group] - start).tolist()
         features += space_features(paragraph, places)

@@ -106,7 +106,7 @@ def _fit_rows(
 
     def loss(step: int) -> Tensor:
         rows = order[step * batch_size : (step + 1) * batch_size]
-        ids = torch.from_numpy(windows.spelling_ids(rows, network.shape.left, network.shape.right)).to(device)
+        ids = windows.spelling_ids(rows, network.shape.left, network.shape.right)
         logits = network(network.embed(bags, ids), torch.from_numpy(windows.measures[rows]).to(device))
         return nn.functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(targets[rows]).to(device))
 

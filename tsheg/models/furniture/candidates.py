@@ -7,10 +7,12 @@ import numpy as np
 from tsheg.text.arrays import ranges, sums_before_and_after
 from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
+from tsheg.text.tokens import of_key
 
 # In tokens. A bare link has many.
 _LONGEST_PARAGRAPH, _LONGEST_ENDING = 110, 70
 _NEAR_AN_END = 4
+_IS_BRACKET = of_key("(".__eq__, bool)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Candidates:
         outer = np.flatnonzero(is_open & ((after < _NEAR_AN_END) | (is_short & (before < _NEAR_AN_END))))
         earliest = np.maximum(starts[outer] + 1, ends[outer] - _LONGEST_ENDING)
         positions, holders = ranges(earliest, ends[outer] - earliest), np.repeat(outer, ends[outer] - earliest)
-        is_bracket = np.array([key == "(" for key in tokens.keys])[tokens.ids[positions]]
+        is_bracket = tokens.values(_IS_BRACKET, positions)
         follows_mark, is_mark = (tokens.kinds[positions - step] == Kind.MARK for step in (1, 0))
         starts_clause = (follows_mark & ~is_mark) | is_bracket
 

@@ -1,15 +1,16 @@
 """What the furniture model sees of a candidate: its words, its shape, the words before it, and its place."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tsheg.models.furniture.candidates import Candidates
 from tsheg.text.arrays import ranges, running_total
+from tsheg.text.hashes import combine_hashes, stable_hash
 from tsheg.text.language import Kind, Language
-from tsheg.text.tokens import Tokens, combine_hashes, stable_hash
+from tsheg.text.spellings import Fact, Spellings
+from tsheg.text.tokens import KEY, KIND, Tokens
 
 SLOTS = 1 << 17
 _FUSED_ENDINGS = ("འི", "འོ", "ིས", "ོས", "ེས", "ུས", "པས", "བས", "པར", "བར")
@@ -39,8 +40,7 @@ class Feature(NamedTuple):
 def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     starts, ends, is_ending = candidates.starts, candidates.ends, candidates.is_ending
     everyone, sizes = np.arange(len(starts)), ends - starts
-    described = map(_describer(tokens.language), tokens.spelling_kinds.tolist(), tokens.keys)
-    symbols, classes = np.array(list(described), np.uint64).T
+    symbols, classes = tokens.table(_SYMBOL), tokens.table(_CLASS)
 
     def at(values: np.ndarray, positions: np.ndarray, rows: np.ndarray = everyone) -> np.ndarray:
         """The symbol or class of a token, or 0 if that token is not in its row's candidate."""
@@ -96,22 +96,28 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     yield single("distance", is_ending, np.digitize(candidates.words_after, _DISTANCE_EDGES))
 
 
-@cache
-def _describer(language: Language) -> Callable[[int, str], tuple[int, int]]:
-    """A token's symbol stands for its key, and its class for all tokens that are used alike."""
+def _symbol(_: Language, kind: int, key: str) -> str:
+    """Every date and code is new, so numbers are told apart only by their shape."""
+    return f"number {min(len(key), 8)} {key.isdigit()}" if kind == Kind.NUMBER else key
 
-    @lru_cache(maxsize=1 << 16)
-    def describe(kind: int, key: str) -> tuple[int, int]:
-        # Every date and code is new, so numbers are told apart only by their shape.
-        symbol = f"number {min(len(key), 8)} {key.isdigit()}" if kind == Kind.NUMBER else key
-        if kind != Kind.NATIVE:
-            return stable_hash(symbol), stable_hash(f"kind {kind}")
-        if topic := _TOPIC_OF.get(key):
-            return stable_hash(symbol), stable_hash(topic)
-        fused = next((ending for ending in _FUSED_ENDINGS if key.endswith(ending)), "")
-        return stable_hash(symbol), stable_hash(f"class {int(language.word_classes.get(key, 0))} {fused}")
 
-    return describe
+def _class(language: Language, kind: int, key: str) -> str:
+    """It stands for all tokens that are used alike."""
+    if kind != Kind.NATIVE:
+        return f"kind {kind}"
+    fused = key[-2:] if key.endswith(_FUSED_ENDINGS) else ""
+    return _TOPIC_OF.get(key) or f"class {int(language.word_classes.get(key, 0))} {fused}"
+
+
+def _hashed(name_of: Callable[[Language, int, str], str]) -> Fact:
+    def hashes(spellings: Spellings, ids: np.ndarray) -> list[int]:
+        described = zip(spellings.values(KIND, ids).tolist(), spellings.values(KEY, ids).tolist(), strict=True)
+        return [stable_hash(name_of(spellings.language, kind, key)) for kind, key in described]
+
+    return Fact(hashes, np.uint64)
+
+
+_SYMBOL, _CLASS = _hashed(_symbol), _hashed(_class)
 
 
 def _slots(name: str, *values: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from tsheg.models.furniture.scorer import Scorer
 from tsheg.text.language import Kind
 from tsheg.text.paragraphs import Paragraphs
 from tsheg.text.reasons import BOILERPLATE
+from tsheg.text.tokens import HAS_LETTER, of_key
 
 DOUBTFUL = 0.05
 """From this score on, a paragraph or an ending may prove to be furniture if its site repeats it."""
@@ -19,6 +20,7 @@ _MOST_ENDINGS = 3
 _CONTEXT = 40
 _LONGEST_NOTICE = 30
 _COPYRIGHT = re.compile(r"^(?:copyright ?)?©|^copyright (?:\(c\) )?\d{4}|all rights reserved\.?$", re.IGNORECASE)
+_IS_OF_COPYRIGHT = of_key(("©", "copyright", "reserved").__contains__, bool)
 _NO_LETTER = "it has no letter of the language's script"
 
 
@@ -77,7 +79,7 @@ def _judge(paragraphs: Paragraphs, is_open: np.ndarray, scorer: Scorer, doubts: 
 
 def _remove_letterless(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
     """Rows of symbols and bare numbers. Other scripts have a reason and a setting of their own."""
-    letters = paragraphs.count(paragraphs.tokens.has_letter)
+    letters = paragraphs.count(HAS_LETTER)
     for number in np.flatnonzero(is_open & paragraphs.are_left & (letters == 0)).tolist():
         paragraphs.remove(number, BOILERPLATE, _NO_LETTER)
 
@@ -85,7 +87,7 @@ def _remove_letterless(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
 def _remove_letterless_endings(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
     """Only what would be a sentence of its own goes. The splitter tells that from a value after its label."""
     tokens = paragraphs.tokens
-    is_native = (tokens.kinds == Kind.NATIVE) & tokens.has_letter
+    is_native = (tokens.kinds == Kind.NATIVE) & tokens.values(HAS_LETTER)
     natives = np.flatnonzero(is_native)
     numbers = np.flatnonzero(is_open & (paragraphs.count(is_native) > 0))
     last_natives = natives[np.searchsorted(natives, paragraphs.ends[numbers]) - 1]
@@ -100,14 +102,16 @@ def _remove_letterless_endings(paragraphs: Paragraphs, is_open: np.ndarray) -> N
     )
     spans = zip(paragraphs.owners[numbers], from_offsets, to_offsets, strict=True)
     endings = [paragraphs.texts[owner][start:end].rstrip() for owner, start, end in spans]
-    for row, ends in enumerate(load_splitter(tokens.language.code, None, "cpu").ends(endings)):
-        inner_ends = (from_offsets[row] + offset for offset, _ in ends[:-1])
+    for row, ends in enumerate(
+        load_splitter(tokens.language.code, None, "cpu").ends(endings).inner_offsets(len(endings))
+    ):
+        inner_ends = (from_offsets[row] + offset for offset in ends)
         if cut := next((offset for offset in inner_ends if offset > native_offsets[row]), None):
             paragraphs.remove(numbers[row], BOILERPLATE, _NO_LETTER, paragraphs.token_at(numbers[row], cut))
 
 
 def _remove_copyright_lines(paragraphs: Paragraphs, is_open: np.ndarray) -> None:
-    has_sign = paragraphs.count(paragraphs.tokens.by_key(("©", "copyright", "reserved").__contains__, bool)) > 0
+    has_sign = paragraphs.count(_IS_OF_COPYRIGHT) > 0
     for number in np.flatnonzero(is_open & has_sign & (paragraphs.lengths <= _LONGEST_NOTICE)).tolist():
         if _COPYRIGHT.search(paragraphs.text(number).strip()):
             paragraphs.remove(number, BOILERPLATE, "a copyright notice")

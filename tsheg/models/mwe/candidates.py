@@ -11,8 +11,8 @@ from tsheg.models.mwe.pairs import Totals
 from tsheg.models.mwe.stream import CLASS_MASK
 from tsheg.models.mwe.tables import HashTable, inside_word, syllables
 from tsheg.text.arrays import flatten, running_total
+from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Language, WordClass
-from tsheg.text.tokens import combine_hashes
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from tsheg.models.mwe.listed import LISTED_SCORE, listed_forms, matching_form
 from tsheg.models.mwe.stream import CLASS_MASK, FUSED_MARK, spell
 from tsheg.models.mwe.tables import HashTable
 from tsheg.settings import ExpressionSettings
+from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Language, WordClass
-from tsheg.text.tokens import combine_hashes
 
 THRESHOLD = 0.5
 _CONTEXT = [f"{side}_{statistic}" for statistic in ("variety", "entropy") for side in ("left", "right", "pair")]

@@ -5,7 +5,7 @@ import csv
 from tsheg.errors import TshegError
 from tsheg.formats.lines import text_lines
 from tsheg.models.scores import Scores
-from tsheg.text.tokens import stable_hash
+from tsheg.text.hashes import stable_hash
 
 Labels = dict[int, bool]
 """By `phrase_key`."""

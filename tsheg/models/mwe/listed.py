@@ -16,6 +16,7 @@ from tsheg.models.mwe.stream import FUSED_MARK, WordStream, is_countable, spell
 from tsheg.settings import ExpressionSettings
 from tsheg.text.language import Kind, Language
 from tsheg.text.tibetan import SHADS, TSHEG
+from tsheg.text.tokens import tokenise
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,7 @@ def warn_of_unfindable(phrases: tuple[str, ...], language: Language) -> None:
     unfindable = [
         phrase
         for phrase in phrases
-        if any(
-            language.describe(token)[0] != Kind.NATIVE for token in language.tokenise(_listed_form(phrase, language))
-        )
+        if any(language.kind_of(token) != Kind.NATIVE for token in tokenise(_listed_form(phrase, language), language))
     ]
     if unfindable:
         log.warning(

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tsheg.models.mwe.stream import EDGE, WordStream, is_countable
 from tsheg.text.arrays import places_in_sorted
-from tsheg.text.tokens import combine_hashes
+from tsheg.text.hashes import combine_hashes
 
 # The key under which all words and all sentences are counted.
 _ALL_WORDS = np.uint64(1)

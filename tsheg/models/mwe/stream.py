@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from tsheg.text.arrays import running_total
+from tsheg.text.hashes import stable_hash
 from tsheg.text.language import Kind, Language, WordClass
-from tsheg.text.pieces import Pieces
-from tsheg.text.tokens import stable_hash
+from tsheg.text.pieces import Pieces, renumbered
 
 # A word is a 64-bit hash whose low bits are its class. These two are neighbours, but never part of an n-gram.
 EDGE, SYMBOL = np.uint64(WordClass.EDGE), np.uint64(WordClass.NUMERAL)
@@ -35,7 +35,7 @@ def word_hash(name: str, language: Language) -> int:
 def _describe(piece: str, language: Language) -> tuple[str, bool, bool]:
     """A piece's name, whether it lacks a joiner, and whether a space follows it."""
     word = piece.strip()
-    kind = language.describe(word)[0] if word else Kind.BREAK
+    kind = language.kind_of(word) if word else Kind.BREAK
     if kind != Kind.NATIVE:
         return _SYMBOL_NAME if kind >= Kind.NUMBER else _EDGE_NAME, False, False
     name = language.joiner.join(filter(None, word.split(language.joiner))) if language.joiner else word
@@ -65,8 +65,9 @@ class WordStream:
     def of(cls, sentences: Pieces, language: Language, spaced: bool = False) -> "WordStream":
         """From pieces that join to each sentence. A space is an edge, unless `spaced` says that words have them."""
         # An empty piece, which is an edge, goes before each sentence and after the last.
-        spellings = ["", *sentences.spellings]
-        pieces = np.insert(sentences.ids + 1, sentences.text_starts, 0)
+        distinct, places = renumbered(sentences.ids, len(sentences.spellings))
+        spellings = ["", *sentences.spellings.strings(distinct)]
+        pieces = np.insert(places + 1, sentences.text_starts, 0)
         piece_names, is_bare, is_spaced = zip(*map(_describe, spellings, itertools.repeat(language)), strict=True)
 
         # The edge after a sentence belongs to it, and so does the stream's first edge to the first sentence.

@@ -8,8 +8,8 @@ import numpy as np
 
 from tsheg.models.mwe.pairs import Totals, count_pairs
 from tsheg.models.mwe.stream import WordStream, is_countable, word_hash
+from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Language, WordClass
-from tsheg.text.tokens import combine_hashes
 
 _MIN_COUNT = 4
 

@@ -14,6 +14,7 @@ from tsheg.models.mwe.stream import FUSED_MARK, WordStream
 from tsheg.models.mwe.tables import HashTable, train_coupling, train_inside_word
 from tsheg.text.language import Language
 from tsheg.text.pieces import Pieces
+from tsheg.text.tokens import tokenise
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +97,7 @@ def fit_score(examples: Examples, seed: int = 0) -> dict[str, np.ndarray]:
 def train_tables(segmented: Sequence[Sequence[str]], language: Language) -> dict[str, np.ndarray]:
     """Coupling is stored for pairs of words and for pairs of syllables; a pair that is both has the words' value."""
     words = WordStream.of(Pieces.of(segmented), language)
-    syllables = WordStream.of(Pieces.of(language.tokenise("".join(line)) for line in segmented), language)
+    syllables = WordStream.of(Pieces.of(tokenise("".join(line), language) for line in segmented), language)
     inside_word, coupling = train_inside_word(words), train_coupling([words, syllables])
     return {
         "inside_word_keys": inside_word.keys,

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from tsheg.models.reading.components import common_components, component_rows
 from tsheg.models.reading.optimiser import optimise
+from tsheg.text.pieces import renumbered
 from tsheg.text.tokens import Tokens
 
 _PREDICTED_KEYS, _COMMON_KEYS = 2500, 250
@@ -44,10 +45,12 @@ class Reader(nn.Module):
         """The rows of each spelling's components."""
         return torch.from_numpy(component_rows(tokens, self.vocabulary)).to(self.device)
 
-    def embed(self, bags: Tensor, ids: Tensor) -> Tensor:
+    def embed(self, bags: Tensor, ids: np.ndarray) -> Tensor:
         """The vector of each token in `ids`, which index `bags`."""
-        distinct, inverse = torch.unique(ids, return_inverse=True)
-        return nn.functional.embedding(inverse, self.components(bags[distinct]))
+        # In order of appearance, so that the sums in training do not depend on the ids.
+        distinct, places = renumbered(ids.ravel(), len(bags))
+        vectors = self.components(bags[torch.from_numpy(distinct).to(self.device)])
+        return nn.functional.embedding(torch.from_numpy(places.reshape(ids.shape)).to(self.device), vectors)
 
 
 def pretrain(tokens: Tokens, epochs: float, seed: int, device: str) -> Reader:
@@ -55,21 +58,20 @@ def pretrain(tokens: Tokens, epochs: float, seed: int, device: str) -> Reader:
     torch.manual_seed(seed)
     reader = Reader(TEACHER, common_components(tokens, TEACHER.components)).to(device)
     bags = reader.bags(tokens)
-    _, key_ids = np.unique(tokens.spelling_hashes, return_inverse=True)
-    ranks = np.argsort(np.argsort(-np.bincount(key_ids[tokens.ids], minlength=key_ids.max() + 1), kind="stable"))
+    _, key_ids, counts = np.unique(tokens.hashes, return_inverse=True, return_counts=True)
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
     classes = torch.from_numpy(np.minimum(ranks[key_ids], _PREDICTED_KEYS - 1)).to(device)
-    stream = torch.from_numpy(tokens.ids).long().to(device)
-    length = min(_LENGTH, len(stream) - 1)
+    length = min(_LENGTH, len(tokens.ids) - 1)
     heads = nn.ModuleList(_NextKey() for _ in range(2)).to(device)
 
     def loss(_: int) -> Tensor:
-        ids = stream[torch.randint(len(stream) - length, (_BATCH_SIZE, 1)) + torch.arange(length + 1)]
-        vectors, wanted = reader.embed(bags, ids), classes[ids]
+        positions = torch.randint(len(tokens.ids) - length, (_BATCH_SIZE, 1)) + torch.arange(length + 1)
+        vectors, wanted = reader.embed(bags, tokens.ids[positions.numpy()]), classes[positions]
         rightwards = heads[0](reader.rightwards(vectors[:, :-1])[0], wanted[:, 1:])
         leftwards = heads[1](reader.leftwards(vectors.flip(1)[:, :-1])[0], wanted.flip(1)[:, 1:])
         return (rightwards + leftwards) / 2
 
-    steps = max(int(epochs * len(stream) / (_BATCH_SIZE * length)), 1)
+    steps = max(int(epochs * len(tokens.ids) / (_BATCH_SIZE * length)), 1)
     optimise("reading", [*reader.parameters(), *heads.parameters()], loss, steps, rate=6e-3)
     return reader
 

@@ -4,33 +4,46 @@
 """
 
 import numpy as np
-from numba import njit
+
+from tsheg.text.kernels import kernel, training_kernel
 
 
-@njit(cache=True, fastmath=True)
-def best_paths(
-    scores: np.ndarray, edges: np.ndarray, transitions: np.ndarray, final: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Viterbi: each token's label, and for each sentence the lead of its best path over the second best."""
-    labels, leads = np.empty(len(scores), np.int64), np.full(len(edges) - 1, 1e9)
-    best = scores.astype(np.float64)
+def best_paths(scores: np.ndarray, edges: np.ndarray, transitions: np.ndarray, final: np.ndarray) -> np.ndarray:
+    """Viterbi: each token's label."""
+    # A loop over a multiple of 8 labels is all vector instructions. No path takes the added ones.
+    count, width = len(final), -(-len(final) // 8) * 8
+    best, moves = np.full((len(scores), width), -np.inf, np.float32), np.zeros((count, width), np.float32)
+    best[:, :count], moves[:, :count] = scores, transitions
+    labels = np.empty(len(scores), np.int64)
+    _search(best, edges, moves, final, np.empty(width, np.float32), labels)
+    return labels
+
+
+@kernel
+def _search(
+    best: np.ndarray, edges: np.ndarray, moves: np.ndarray, final: np.ndarray, arriving: np.ndarray, labels: np.ndarray
+) -> None:
+    """`best` starts as the scores, and becomes that of the best path to each label at each token."""
     for sentence in range(len(edges) - 1):
         start, end = edges[sentence], edges[sentence + 1]
         for at in range(start + 1, end):
-            arriving = best[at - 1, 0] + transitions[0]
-            for previous in range(1, len(final)):
-                for label in range(len(final)):
-                    arriving[label] = max(arriving[label], best[at - 1, previous] + transitions[previous, label])
-            best[at] += arriving
+            for label in range(len(arriving)):
+                arriving[label] = -np.inf
+            for previous in range(len(moves)):
+                so_far, onwards = best[at - 1, previous], moves[previous]
+                for label in range(len(arriving)):
+                    arriving[label] = max(arriving[label], so_far + onwards[label])
+            for label in range(len(arriving)):
+                best[at, label] += arriving[label]
         for at in range(end - 1, start - 1, -1):
-            choices = best[at] + (final if at == end - 1 else transitions[:, labels[at + 1]])
-            labels[at] = choices.argmax()
-            winner, choices[labels[at]] = choices[labels[at]], -1e9
-            leads[sentence] = min(leads[sentence], winner - choices.max())
-    return labels, leads
+            winning = -np.inf
+            for label in range(len(moves)):
+                score = best[at, label] + (final[label] if at == end - 1 else moves[label, labels[at + 1]])
+                if score > winning:
+                    winning, labels[at] = score, label
 
 
-@njit(cache=True, fastmath=True)
+@training_kernel
 def marginals(
     scores: np.ndarray, edges: np.ndarray, transitions: np.ndarray, final: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float]:

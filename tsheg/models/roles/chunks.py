@@ -1,9 +1,10 @@
 """Chunks, and the label for each token that spells them out."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+
+from tsheg.text.kernels import kernel
 
 ROLES = "AG PT EX BO PO BL RE CT CA CE TT LC DN SE TM MR IT ML CM OE PU BS".split()  # noqa: SIM905
 
@@ -47,14 +48,37 @@ class Run(NamedTuple):
     verb: int
 
 
-def runs_of(labels: np.ndarray, verb_scores: np.ndarray) -> Iterator[Run]:
-    """A sentence's chunks. Each belongs to the next verb, or if there is none to the likeliest after it."""
-    places, verbs = PLACE_OF_LABEL[labels].tolist(), np.flatnonzero(labels == VERB).tolist()
-    first = 0
-    for at, place in enumerate(places):
-        if place in (LAST, CUT) and at + 1 < len(places):
-            verb = next((verb for verb in verbs if verb > at), None) or at + 1 + int(verb_scores[at + 1 :].argmax())
-            if verb_scores[verb] > IMPOSSIBLE / 2:
-                yield Run(first, at, place == CUT, ROLES[ROLE_OF_LABEL[labels[at]]], verb)
-        if place != INSIDE:
-            first = at + 1
+def runs_of(labels: np.ndarray, verb_scores: np.ndarray, edges: np.ndarray) -> list[list[Run]]:
+    """Each sentence's chunks. Sentence i is the rows from `edges[i]` to `edges[i + 1]`."""
+    found, runs = np.empty((len(labels), 5), np.int64), [list[Run]() for _ in range(len(edges) - 1)]
+    count = _find_runs(labels, verb_scores.astype(np.float32), edges, found)
+    for sentence, first, last, label, verb in found[:count][::-1].tolist():
+        role, place = divmod(label - _FIRST_OF_ROLES, _PLACES)
+        runs[sentence].append(Run(first, last, place == CUT, ROLES[role], verb))
+    return runs
+
+
+@kernel
+def _find_runs(labels: np.ndarray, verb_scores: np.ndarray, edges: np.ndarray, found: np.ndarray) -> int:
+    """From the last to the first. Each belongs to the next verb, or if there is none to the likeliest after it."""
+    count = 0
+    for sentence in range(len(edges) - 2, -1, -1):
+        start, end = edges[sentence], edges[sentence + 1]
+        verb = end - 1
+        for last in range(end - 2, start - 1, -1):
+            if labels[last + 1] == VERB or (labels[verb] != VERB and verb_scores[last + 1] >= verb_scores[verb]):
+                verb = last + 1
+            if PLACE_OF_LABEL[labels[last]] >= LAST and verb_scores[verb] > IMPOSSIBLE / 2:
+                first = last
+                while first > start and PLACE_OF_LABEL[labels[first - 1]] == INSIDE:
+                    first -= 1
+                run = found[count]
+                run[0], run[1], run[2], run[3], run[4] = (
+                    sentence,
+                    first - start,
+                    last - start,
+                    labels[last],
+                    verb - start,
+                )
+                count += 1
+    return count

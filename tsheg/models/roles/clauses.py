@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from tsheg.text.language import Kind
 from tsheg.text.tibetan import TIBETAN, TSHEG
+from tsheg.text.tokens import tokenise
 
 PUNCTUATION = "punc"
 _NOT_STEMS = {"པ", "བ", "རྒྱུ", "མཁན", "བཞིན", "གི", "གྱི", "ཀྱི", "ཡ", "སྟངས", "ཐབས", "ཚུལ", "ས", "མ", "མི"}
@@ -41,7 +42,7 @@ Clause = list[Word]
 @lru_cache(maxsize=1 << 16)
 def _describe(piece: str) -> tuple[tuple[str, ...], bool]:
     """Its syllables, and whether it closes a clause."""
-    described = [TIBETAN.describe(token) for token in TIBETAN.tokenise(piece)]
+    described = [(TIBETAN.kind_of(token), TIBETAN.key_of(token)) for token in tokenise(piece, TIBETAN)]
     names = {Kind.NUMBER: "0", Kind.FOREIGN: "a"}
     syllables = tuple(names.get(kind, key) for kind, key in described if kind >= Kind.NUMBER)
     return syllables, any(kind in (Kind.MARK, Kind.BREAK) for kind, _ in described[-1:])

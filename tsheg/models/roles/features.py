@@ -12,11 +12,15 @@ import numpy as np
 from tsheg.models.roles.clauses import Clause, coarse, is_verb
 from tsheg.models.roles.sentences import Sentences
 from tsheg.text.arrays import places_in_runs, running_total
+from tsheg.text.hashes import stable_hash
+from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind
-from tsheg.text.tokens import Tokens, combine_hashes, stable_hash
+from tsheg.text.spellings import Fact, Spellings
+from tsheg.text.tokens import HASH, KIND, Tokens, mix
 
 # A template names columns. `key+1` is the next token's key.
 TEMPLATES = {
+    "syllable": ["key-1", "key", "key+1", "key key+1"],
     "word": [
         *("key-2", "key-1", "key", "key+1", "key+2", "key-1 key", "key key+1", "key+1 key+2", "word place"),
         *("word+1 place", "tag place fused", "tag-1 tag place", "tag tag+1 place", "tag key+1 place"),
@@ -26,6 +30,8 @@ TEMPLATES = {
     "valence": ["valence marker", "verb marker", "verb to_marker marker", "valence tag place fused"],
     "distance": ["distance marker", "distance tag place", "verbs_left marker to_marker", "verbs_left tag place"],
 }
+PLAIN_GROUPS, PAPER_GROUPS = ("syllable",), ("word", "length", "valence", "distance")
+"""The paper's need the tagger, which takes ten times as long as all the rest."""
 _MARKER_TAGS = ("case.", "cl.", "cv.", "punc")
 _WORD = np.dtype([("word", "u8"), ("tag", "u8"), ("is_marker", "?"), ("stem", "i8")])
 _NO_VERB = -1
@@ -66,9 +72,17 @@ class Tagged:
         # Inside its word (0), last (1), first (2), or both (3).
         self.place = 2 * is_first + is_last
         self.is_verb = self.own["stem"] == places_in_runs(is_first)
-        self.key = np.where(
-            tokens.is_word & (tokens.kinds != Kind.NATIVE), tokens.kinds.astype(np.uint64), tokens.hashes
-        )
+
+
+def _symbols(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+    """The hash of a key. All numbers count as one, and so do all foreign words."""
+    kinds = spellings.values(KIND, ids)
+    return np.where(
+        (kinds == Kind.NUMBER) | (kinds == Kind.FOREIGN), kinds.astype(np.uint64), spellings.values(HASH, ids)
+    )
+
+
+SYMBOL = Fact(_symbols, np.uint64)
 
 
 def _bucket(counts: np.ndarray) -> np.ndarray:
@@ -77,7 +91,7 @@ def _bucket(counts: np.ndarray) -> np.ndarray:
 
 def _columns(sentences: Sentences, tagged: Tagged, valences: Mapping[str, int]) -> dict[str, np.ndarray]:
     at, rows = sentences.positions, np.arange(sentences.edges[-1])
-    own, fused, key = tagged.own[at], tagged.fused[at], tagged.key[at]
+    own, fused, key = tagged.own[at], tagged.fused[at], sentences.tokens.values(SYMBOL, at)
     last_of_sentence = np.repeat(sentences.edges[1:] - 1, sentences.lengths)
     following = np.minimum(rows + 1, last_of_sentence)
 
@@ -91,7 +105,6 @@ def _columns(sentences: Sentences, tagged: Tagged, valences: Mapping[str, int]) 
     next_verb = np.searchsorted(verbs, following)
     valence = np.array([valences.get(verb_name(verb), 0) for verb in key[verbs].tolist()])
     return {
-        "key": key,
         "word": own["word"],
         "tag": own["tag"],
         "fused": fused["tag"],
@@ -113,12 +126,14 @@ def verb_name(key_hash: int) -> str:
 
 
 def feature_hashes(
-    sentences: Sentences, tagged: Tagged, valences: Mapping[str, int], groups: Collection[str]
+    sentences: Sentences, tagged: Tagged | None, valences: Mapping[str, int], groups: Collection[str]
 ) -> np.ndarray:
     """A row for each token and a column for each template in `groups`."""
-    columns = {name: values.astype(np.uint64) for name, values in _columns(sentences, tagged, valences).items()}
+    columns = {"key": sentences.tokens.spellings.values(SYMBOL, sentences.ids)}
+    if tagged:
+        columns |= {name: values.astype(np.uint64) for name, values in _columns(sentences, tagged, valences).items()}
     rows = np.arange(sentences.edges[-1])
-    first, end = np.repeat(sentences.edges[:-1], sentences.lengths), np.repeat(sentences.edges[1:], sentences.lengths)
+    first, end = sentences.edges[:-1].repeat(sentences.lengths), sentences.edges[1:].repeat(sentences.lengths)
 
     def column(name: str) -> np.ndarray:
         if name not in columns:
@@ -127,10 +142,16 @@ def feature_hashes(
             columns[name] = columns[name[:-2]].take(source, mode="clip") * is_inside
         return columns[name]
 
-    features = []
-    for template in (template for group in groups for template in TEMPLATES[group]):
-        hashes = np.full(len(rows), _hash(template), np.uint64)
+    templates = [template for group in groups for template in TEMPLATES[group]]
+    hashes = np.empty((len(rows), len(templates)), np.uint64)
+    hashes[:] = list(map(_hash, templates))
+    for number, template in enumerate(templates):
         for name in template.split():
-            hashes = combine_hashes(hashes, column(name))
-        features.append(hashes)
-    return np.column_stack(features)
+            _mix_in(hashes, number, column(name))
+    return hashes
+
+
+@kernel
+def _mix_in(hashes: np.ndarray, column: int, values: np.ndarray) -> None:
+    for row in range(len(values)):
+        hashes[row, column] = mix(hashes[row, column], values[row])

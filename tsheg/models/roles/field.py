@@ -1,16 +1,17 @@
 """The conditional random field over chunk edges and roles: a weight for each feature, added to the network's scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
 
-from tsheg.models.hashed import feature_matrix
+from tsheg.models.reading.components import add_rows
 from tsheg.models.roles import chunks
 from tsheg.models.roles.chain import marginals
 from tsheg.models.roles.chunks import FINAL, GRAMMAR, LABELS
 from tsheg.models.roles.sentences import Sentences
+from tsheg.text.key_table import KeyTable
 
 # A feature has no weight for a label, but for its parts: its role, and its place in the chunk or its kind outside one.
 # What it learns of edges then holds for every role.
@@ -47,22 +48,28 @@ class Field:
         return {name: array if name == "features" else array.astype(np.float16) for name, array in vars(self).items()}
 
     def scores(self, hashes: np.ndarray) -> np.ndarray:
-        return _matrix(hashes, self.features) @ self.weights @ _PARTS
+        table, of_labels = self._by_label
+        scores = np.zeros((len(hashes), LABELS), np.float32)
+        add_rows(of_labels, table.rows(hashes, missing=len(self.features)), scores)
+        return scores
 
-
-def _matrix(hashes: np.ndarray, features: np.ndarray) -> scipy.sparse.csr_array:
-    """A row for each token, with 1 for each feature that it has."""
-    return feature_matrix(hashes.ravel(), np.arange(0, hashes.size + 1, hashes.shape[1]), features)
+    @cached_property
+    def _by_label(self) -> tuple[KeyTable, np.ndarray]:
+        """Each feature's row, and its score for each label. A last row of zeros is for unknown features."""
+        return KeyTable(self.features), np.pad(self.weights @ _PARTS, ((0, 1), (0, 0))).astype(np.float32)
 
 
 def fit_field(
     sentences: Sentences, hashes: np.ndarray, given_scores: np.ndarray, labels: np.ndarray, pace: Pace
 ) -> Field:
     """AdaGrad on the likelihood."""
+    # scipy takes a while to import.
+    from tsheg.models.hashed import feature_matrix
+
     rate, damping = pace
     features, counts = np.unique(hashes, return_counts=True)
     features = np.sort(features[np.argsort(-counts, kind="stable")[:_MOST_FEATURES]])
-    matrix = _matrix(hashes, features)
+    matrix = feature_matrix(hashes.ravel(), np.arange(0, hashes.size + 1, hashes.shape[1]), features)
     weights, transitions = np.zeros((len(features), len(_PARTS))), np.zeros((LABELS, LABELS))
     weight_squares, transition_squares = np.full_like(weights, damping), np.full_like(transitions, damping)
 

@@ -1,13 +1,12 @@
-"""`RoleNetwork` in numpy."""
+"""`RoleNetwork` for the CPU, without torch."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from tsheg.models.blas import one_thread
-from tsheg.models.reading.components import spelling_vectors
-from tsheg.models.reading.lstm import Lstm
+from tsheg.models.reading.components import spelling_vector
+from tsheg.models.reading.layers import Linear, Lstm
 from tsheg.models.roles.sentences import Sentences
-from tsheg.text.arrays import rows_in_vocabulary
+from tsheg.text.key_table import KeyTable
+from tsheg.text.pieces import renumbered
 
 PREFIX = "network."
 
@@ -18,47 +17,32 @@ def network_weights(weights: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 class FoldedNetwork:
-    def __init__(self, stored: dict[str, np.ndarray], dtype: DTypeLike) -> None:
+    def __init__(self, stored: dict[str, np.ndarray]) -> None:
         weights = {name.removeprefix(PREFIX): array for name, array in network_weights(stored).items()}
-        self._vocabulary, self._word_vocabulary = weights.pop("vocabulary"), weights.pop("word_vocabulary")
-        self._weights = {name: array.astype(dtype) for name, array in weights.items()}
-        self._reader = Lstm(self._weights, "rightwards"), Lstm(self._weights, "leftwards")
-        self._joint = Lstm(self._weights, "joint"), Lstm(self._weights, "joint", "l0_reverse")
+        self._vector = spelling_vector(weights["vocabulary"], weights["components.weight"])
+        self._word_rows = KeyTable(weights["word_vocabulary"])
+        self._words, self._places = (weights[f"{name}.weight"].astype(np.float32) for name in ("words", "places"))
+        self._reader = Lstm(weights, "rightwards"), Lstm(weights, "leftwards")
+        self._squeeze = Linear.stored_in(weights, "squeeze") if "squeeze.weight" in weights else None
+        self._joint = Lstm(weights, "joint"), Lstm(weights, "joint", "l0_reverse")
+        self._output = Linear.stored_in(weights, "output")
 
     def scores(self, sentences: Sentences) -> np.ndarray:
         """A row for each token and a column for each label."""
-        spellings, ids = np.unique(sentences.ids, return_inverse=True)
-        vectors = spelling_vectors(sentences.tokens, self._vocabulary, self._weights["components.weight"], spellings)
-        at, steps = sentences.positions, _steps(sentences)
-        words = self._weights["words.weight"][rows_in_vocabulary(sentences.words.hashes[at], self._word_vocabulary)]
-        places = self._weights["places.weight"][sentences.words.places[at]]
-        with one_thread():
-            inputs = np.hstack([_both_ways(self._reader, vectors, ids, steps), vectors[ids], words, places])
-            states = _both_ways(self._joint, inputs, np.arange(len(ids)), steps)
-            return states @ self._weights["output.weight"].T + self._weights["output.bias"]
+        spellings, at = sentences.tokens.spellings, sentences.positions
+        distinct, vector_of_row = renumbered(sentences.ids, len(spellings))
+        vectors = spellings.values(self._vector, distinct)
+        spans = sentences.edges.take((-sentences.lengths).argsort()[:, None] + (0, 1))
 
+        def both_ways(pair: tuple[Lstm, Lstm], inputs: np.ndarray, input_of_row: np.ndarray) -> list[np.ndarray]:
+            return [pair[0].states(inputs, input_of_row, spans), pair[1].states(inputs, input_of_row, spans, True)]
 
-Steps = list[np.ndarray]
-"""For each step of an LSTM, the row that each unfinished sentence reads."""
-
-
-def _steps(sentences: Sentences) -> tuple[Steps, Steps]:
-    """Rightwards and leftwards. The longest sentences come first, so that those that end drop off the end."""
-    order = np.argsort(-sentences.lengths, kind="stable")
-    lengths, firsts, lasts = sentences.lengths[order], sentences.edges[order], sentences.edges[order + 1] - 1
-    unfinished = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
-    return (
-        [firsts[:count] + step for step, count in enumerate(unfinished)],
-        [lasts[:count] - step for step, count in enumerate(unfinished)],
-    )
-
-
-def _both_ways(
-    pair: tuple[Lstm, Lstm], inputs: np.ndarray, input_of_row: np.ndarray, steps: tuple[Steps, Steps]
-) -> np.ndarray:
-    """The two directions' states at each row, side by side."""
-    halves = []
-    for lstm, order in zip(pair, steps, strict=True):
-        states = np.concatenate(list(lstm.states(lstm.fold(inputs), (input_of_row[rows] for rows in order))))
-        halves.append(states[np.argsort(np.concatenate(order))])
-    return np.hstack(halves)
+        parts = [
+            *both_ways(self._reader, vectors, vector_of_row),
+            vectors.take(vector_of_row, axis=0),
+            self._words.take(self._word_rows.rows(sentences.words.hashes[at], missing=0), axis=0),
+            self._places.take(sentences.words.places[at], axis=0),
+        ]
+        inputs = np.concatenate(parts, axis=1)
+        inputs = self._squeeze(inputs) if self._squeeze else inputs
+        return self._output(np.concatenate(both_ways(self._joint, inputs, np.arange(len(at), dtype=np.int32)), axis=1))

@@ -1,7 +1,7 @@
 """Chunks with their roles and verbs, from raw text."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tsheg.models.folder import POS, ROLES, WORDS, ModelFolder, models_for
 from tsheg.models.roles.arcs.model import ArcModel
@@ -17,9 +17,13 @@ from tsheg.text.tokens import Tokens
 
 class Labeller:
     def __init__(self, models: dict[str, ModelFolder]) -> None:
-        self.segmenter, self.tagger = Segmenter(models[WORDS]), Tagger(models[POS])
+        self.segmenter, self._tagger_model = Segmenter(models[WORDS]), models[POS]
         is_of_chunks = models[ROLES].settings.get("method") == METHOD
         self._model = ChunkModel(models[ROLES]) if is_of_chunks else ArcModel(models[ROLES])
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        return Tagger(self._tagger_model)
 
     def label(self, texts: Sequence[str]) -> list[list[Chunk]]:
         """The chunks of texts of any length."""
@@ -30,6 +34,8 @@ class Labeller:
         return self._label(texts, Sentences.of(tokens, self.segmenter))
 
     def _label(self, texts: Sequence[str], sentences: Sentences) -> list[list[Chunk]]:
+        if isinstance(self._model, ChunkModel) and not self._model.needs_tags:
+            return self._model.chunks(texts, sentences, None)
         tagged = tagged_clauses(texts, sentences.tokens, self.segmenter, self.tagger)
         if isinstance(self._model, ChunkModel):
             return self._model.chunks(texts, sentences, Tagged(sentences.tokens, tagged))

@@ -10,7 +10,8 @@ from tsheg.models.reading.reader import Reader, Size
 from tsheg.models.roles.chunks import LABELS
 from tsheg.models.roles.folded import PREFIX
 from tsheg.models.roles.sentences import Sentences
-from tsheg.models.roles.words import PLACES, WordVectors
+from tsheg.models.roles.word_vectors import WordVectors
+from tsheg.models.roles.words import PLACES
 from tsheg.text.arrays import rows_in_vocabulary
 
 _PLACE_SIZE = 8
@@ -37,13 +38,15 @@ class RoleNetwork(Reader):
         self.places = nn.Embedding.from_pretrained(0.3 * torch.randn(PLACES, _PLACE_SIZE), freeze=False)
         self.dropout = nn.Dropout(shape.dropout)
         inputs = 2 * shape.reader.hidden + shape.reader.embedding + shape.word_size + _PLACE_SIZE
+        self.squeeze: nn.Module = nn.Identity()
+        """`teaching.squeezed` puts a layer here."""
         self.joint = nn.LSTM(inputs, shape.joint, batch_first=True, bidirectional=True)
         self.output = nn.Linear(2 * shape.joint, LABELS)
 
     def forward(self, bags: Tensor, sentences: Sentences) -> Tensor:
         """A row of scores for each token. The sentences must be equally long."""
         at = sentences.positions.reshape(len(sentences), -1)
-        syllables = self.embed(bags, torch.from_numpy(sentences.tokens.ids[at]))
+        syllables = self.embed(bags, sentences.tokens.ids[at])
         read = self.dropout(syllables)
         inputs = [
             self.rightwards(read)[0],
@@ -52,7 +55,7 @@ class RoleNetwork(Reader):
             self.words(torch.from_numpy(rows_in_vocabulary(sentences.words.hashes[at], self.word_vocabulary))),
             self.places(torch.from_numpy(sentences.words.places[at]).long()),
         ]
-        states = self.joint(self.dropout(torch.cat(inputs, dim=2)))[0]
+        states = self.joint(self.squeeze(self.dropout(torch.cat(inputs, dim=2))))[0]
         return self.output(self.dropout(states)).flatten(0, 1).float()
 
     def to_weights(self) -> dict[str, np.ndarray]:

@@ -37,14 +37,11 @@ def facts_of(runs: Sequence[Run], keys: Sequence[str]) -> Iterator[dict[str, str
     """For each of a sentence's chunks: its marker, verb and last syllable, and the roles beside it in its clause."""
     for number, run in enumerate(runs):
         marker = "-" + fused_particle(keys[run.last]) if run.is_cut else keys[run.last + 1]
-        before, after = (
-            runs[other].role if 0 <= other < len(runs) and runs[other].verb == run.verb else NO_CHUNK
-            for other in (number - 1, number + 1)
-        )
+        before, after = runs[max(number - 1, 0)], runs[min(number + 1, len(runs) - 1)]
         yield {
             "marker": _MARKERS.get(marker, ""),
             "verb": _VERBS.get(keys[run.verb], keys[run.verb]),
             "last": keys[run.last],
-            "before": before,
-            "after": after,
+            "before": before.role if before is not run and before.verb == run.verb else NO_CHUNK,
+            "after": after.role if after is not run and after.verb == run.verb else NO_CHUNK,
         }

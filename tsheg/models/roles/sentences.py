@@ -1,6 +1,6 @@
 """Sentences as runs of tokens, which is what the role labeller reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from tsheg.models.boundaries.splitter import load_splitter
 from tsheg.models.roles.words import Words
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.arrays import ranges, running_total
+from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind
 from tsheg.text.tokens import Tokens
 
@@ -29,24 +30,18 @@ class Sentences:
         return len(self.starts)
 
     @classmethod
-    def of(cls, tokens: Tokens, segmenter: Segmenter, ends: Sequence[Sequence[int]] = ()) -> "Sentences":
-        """The lines of the texts, cut again at the offsets in `ends`, which has a list for each text."""
-        is_break = tokens.kinds == Kind.BREAK
-        is_start = np.append(False, is_break[:-1])
-        for text_start, offsets in zip(tokens.edges[tokens.text_starts], ends, strict=False):
-            is_start[np.searchsorted(tokens.edges[:-1], text_start + np.array(offsets, int))] = True
-        stops = np.flatnonzero(is_start | is_break)
-        is_sentence = ~is_break[stops[:-1]]
-        starts, ends_at = stops[:-1][is_sentence], stops[1:][is_sentence]
-        inner = [cut for start, end in zip(starts, ends_at, strict=True) for cut in _shortened(tokens, start, end)]
-        starts, ends_at = (np.sort(np.append(edges, np.array(inner, int))) for edges in (starts, ends_at))
-        return cls(tokens, Words.of(tokens, segmenter), starts, ends_at - starts)
+    def of(cls, tokens: Tokens, segmenter: Segmenter, last_tokens: np.ndarray | None = None) -> "Sentences":
+        """The lines of the texts, cut again after `last_tokens`."""
+        is_last, spans = np.zeros(len(tokens.ids), bool), np.empty((2, len(tokens.ids)), np.int64)
+        if last_tokens is not None:
+            is_last[last_tokens] = True
+        count = _find_sentences(tokens.kinds, is_last, spans[0], spans[1])
+        return cls(tokens, Words.of(tokens, segmenter), spans[0, :count], spans[1, :count])
 
     @classmethod
     def split(cls, tokens: Tokens, segmenter: Segmenter) -> "Sentences":
         """The sentences that the shipped splitter finds."""
-        ends = load_splitter(tokens.language.code, None, "cpu").ends_in(tokens)
-        return cls.of(tokens, segmenter, [[offset for offset, _ in text[:-1]] for text in ends])
+        return cls.of(tokens, segmenter, load_splitter(tokens.language.code, None, "cpu").ends_in(tokens).last_tokens)
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -58,7 +53,7 @@ class Sentences:
         """The first row of each sentence, then the number of rows."""
         return running_total(self.lengths)
 
-    @property
+    @cached_property
     def ids(self) -> np.ndarray:
         return self.tokens.ids[self.positions]
 
@@ -70,13 +65,26 @@ class Sentences:
 
     def blocks(self, rows: int) -> Iterator["Sentences"]:
         """The sentences in order, about `rows` tokens at a time."""
+        if self.edges[-1] <= rows:
+            return iter([self] if len(self) else [])
         firsts = np.flatnonzero(np.diff(self.edges[:-1] // rows)) + 1
-        return map(self.take, np.split(np.arange(len(self)), firsts) if len(self) else [])
+        return map(self.take, np.split(np.arange(len(self)), firsts))
 
 
-def _shortened(tokens: Tokens, start: int, end: int) -> Iterator[int]:
-    """Where to cut an overlong sentence: after the last mark that keeps a piece within the limit, if there is one."""
-    while end - start > _LONGEST:
-        marks = np.flatnonzero(tokens.kinds[start : start + _LONGEST] == Kind.MARK)
-        start += int(marks[-1]) + 1 if len(marks) else _LONGEST
-        yield start
+@kernel
+def _find_sentences(kinds: np.ndarray, is_last: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> int:
+    """An overlong sentence is cut after the last mark that keeps a piece within the limit, if there is one."""
+    count = start = after_mark = 0
+    for at in range(len(kinds)):
+        end = start
+        if kinds[at] == Kind.BREAK or is_last[at - 1]:
+            end = at
+        elif at - start == _LONGEST:
+            end = after_mark if after_mark > start else at
+        if end > start:
+            starts[count], lengths[count] = start, end - start
+            count += 1
+        start = at + 1 if kinds[at] == Kind.BREAK else end
+        if kinds[at] == Kind.MARK:
+            after_mark = at + 1
+    return count

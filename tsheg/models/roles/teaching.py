@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tsheg.errors import TshegError
 from tsheg.models.reading import reader
@@ -21,7 +21,7 @@ from tsheg.models.roles.chunks import FINAL, GRAMMAR, LABELS
 from tsheg.models.roles.labelled import Labelled, labelled_sentences
 from tsheg.models.roles.network import RoleNetwork, Shape
 from tsheg.models.roles.sentences import Sentences
-from tsheg.models.roles.words import WordVectors
+from tsheg.models.roles.word_vectors import WordVectors
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
@@ -32,6 +32,7 @@ TEACHER = Shape(reader.TEACHER, words=40_000, word_size=128, joint=192, dropout=
 STUDENT = Shape(
     reader.Size(embedding=64, hidden=128, components=6000), words=14_000, word_size=40, joint=128, dropout=0.0
 )
+_SQUEEZED = 128
 # Sentences about as long as the labelled ones are where the teachers are best, so few longer ones are used.
 _SHORT, _SHARE_OF_LONG = 36, 0.15
 
@@ -42,6 +43,7 @@ class Recipe:
     seed: int = 0
     reading_epochs: float = 4.0
     distilling_epochs: int = 6
+    squeezing_epochs: int = 2
     teachers: int = 3
 
 
@@ -54,7 +56,7 @@ def train_network(
     vectors = WordVectors.of(text.words, TEACHER.word_size)
     seeds = range(recipe.seed, recipe.seed + recipe.teachers)
     teachers = [fit_teacher(pretrained, vectors, labelled, labels, recipe.epochs, seed) for seed in seeds]
-    return distil(teachers, vectors, lessons, recipe).to_weights()
+    return squeezed(distil(teachers, vectors, lessons, recipe), lessons, recipe).to_weights()
 
 
 def fit_teacher(
@@ -67,18 +69,48 @@ def fit_teacher(
 
 
 def distil(teachers: Sequence[RoleNetwork], vectors: WordVectors, sentences: Sentences, recipe: Recipe) -> RoleNetwork:
-    log.info("the teachers label %d tokens", sentences.edges[-1])
     torch.manual_seed(recipe.seed)
-    targets = np.zeros((sentences.edges[-1], LABELS), np.float16)
-    bags = teachers[0].bags(sentences.tokens)
-    for batch in _batches(sentences, 2500):
-        chosen = sentences.take(batch)
-        with torch.no_grad(), fast_arithmetic():
-            scores = torch.stack([teacher(bags, chosen) for teacher in teachers]).mean(0)
-        targets[sentences.rows_of(batch)] = marginals(scores.numpy(), chosen.edges, GRAMMAR, FINAL)[0]
+    targets = _marginals(teachers, sentences)
     student = RoleNetwork(STUDENT, common_components(sentences.tokens, STUDENT.reader.components), vectors)
     student.words.requires_grad_()
     return _fit(student, sentences, targets.__getitem__, recipe.distilling_epochs, rate=8e-3, batch_rows=1200)
+
+
+def squeezed(student: RoleNetwork, sentences: Sentences, recipe: Recipe) -> RoleNetwork:
+    """Half of the student's work is the input of its second layer, which a far narrower one can stand for.
+
+    It starts as the best such stand-in, and the whole network then learns to say what it said before.
+    """
+    torch.manual_seed(recipe.seed)
+    samples: list[Tensor] = []
+    with student.squeeze.register_forward_hook(
+        lambda _, __, inputs: samples.append(inputs.flatten(0, 1)[::50].clone())
+    ):
+        targets = _marginals([student], sentences)
+    inputs, joint = torch.cat(samples).float(), student.joint.state_dict()
+    names = ["weight_ih_l0", "weight_ih_l0_reverse"]
+    weights = torch.cat([joint[name] for name in names])
+    # The directions in which the gates vary most, each scaled to vary about as much as a state does.
+    variances, directions = torch.linalg.eigh(weights @ (inputs.T @ inputs / len(inputs)) @ weights.T)
+    directions, scales = directions[:, -_SQUEEZED:], 2 * variances[-_SQUEEZED:].clamp(min=1e-6).sqrt()
+
+    student.squeeze = nn.Linear(weights.shape[1], _SQUEEZED)
+    student.squeeze.load_state_dict({"weight": (directions / scales).T @ weights, "bias": torch.zeros(_SQUEEZED)})
+    student.joint = nn.LSTM(_SQUEEZED, student.joint.hidden_size, batch_first=True, bidirectional=True)
+    student.joint.load_state_dict(joint | dict(zip(names, (directions * scales).chunk(2), strict=True)))
+    return _fit(student, sentences, targets.__getitem__, recipe.squeezing_epochs, rate=5e-4, batch_rows=1200)
+
+
+def _marginals(networks: Sequence[RoleNetwork], sentences: Sentences) -> np.ndarray:
+    """Each label's probability at each token, from the networks' mean score."""
+    log.info("labelling %d tokens", sentences.edges[-1])
+    targets, bags = np.zeros((sentences.edges[-1], LABELS), np.float16), networks[0].bags(sentences.tokens)
+    for batch in _batches(sentences, 2500):
+        chosen = sentences.take(batch)
+        with torch.no_grad(), fast_arithmetic():
+            scores = torch.stack([network(bags, chosen) for network in networks]).mean(0)
+        targets[sentences.rows_of(batch)] = marginals(scores.numpy(), chosen.edges, GRAMMAR, FINAL)[0]
+    return targets
 
 
 def unseen_sentences(sentences: Sentences, examples: Sequence[Labelled]) -> Sentences:

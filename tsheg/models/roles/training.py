@@ -12,7 +12,7 @@ from tsheg.models.roles import rules, transformations
 from tsheg.models.roles.annotated import Annotated
 from tsheg.models.roles.arcs.phrases import chunks_of, labelled_arcs
 from tsheg.models.roles.chunks import LABELS, VERB, Run, runs_of
-from tsheg.models.roles.features import TEMPLATES, Tagged, feature_hashes, verb_name
+from tsheg.models.roles.features import PAPER_GROUPS, PLAIN_GROUPS, SYMBOL, Tagged, feature_hashes, verb_name
 from tsheg.models.roles.field import Field, Pace, fit_field
 from tsheg.models.roles.folded import FoldedNetwork
 from tsheg.models.roles.labelled import Labelled, from_row, labelled_sentences
@@ -22,8 +22,8 @@ from tsheg.models.roles.sentences import Sentences
 from tsheg.models.roles.tagger import Tagger, completed, projected, tagged_clauses
 from tsheg.models.scores import Scores
 from tsheg.models.words.segmenter import Segmenter
+from tsheg.text.hashes import stable_hash
 from tsheg.text.tibetan import TIBETAN
-from tsheg.text.tokens import stable_hash
 
 log = logging.getLogger(__name__)
 
@@ -58,28 +58,29 @@ class Lessons:
 
     sentences: Sentences
     labels: np.ndarray
-    tagged: Tagged
+    tagged: Tagged | None
+    """Only for the paper's features."""
     network_scores: np.ndarray
 
     @classmethod
     def of(
-        cls, examples: Sequence[Labelled], segmenter: Segmenter, tagger: Tagger, network: dict[str, np.ndarray]
+        cls, examples: Sequence[Labelled], segmenter: Segmenter, tagger: Tagger | None, network: dict[str, np.ndarray]
     ) -> "Lessons":
         """With no weights in `network`, the CRF stands alone, as in the paper."""
         sentences, labels = labelled_sentences(examples, segmenter)
-        clauses = tagged_clauses([example.text for example in examples], sentences.tokens, segmenter, tagger)
+        texts, tokens = [example.text for example in examples], sentences.tokens
+        tagged = Tagged(tokens, tagged_clauses(texts, tokens, segmenter, tagger)) if tagger else None
         scores = np.zeros((len(labels), LABELS), np.float32)
         if network:
-            scores = np.concatenate(list(map(FoldedNetwork(network, np.float32).scores, sentences.blocks(BLOCK_ROWS))))
-        return cls(sentences, labels, Tagged(sentences.tokens, clauses), scores)
+            scores = np.concatenate(list(map(FoldedNetwork(network).scores, sentences.blocks(BLOCK_ROWS))))
+        return cls(sentences, labels, tagged, scores)
 
     def take(self, chosen: np.ndarray) -> "Lessons":
         rows = self.sentences.rows_of(chosen)
         return Lessons(self.sentences.take(chosen), self.labels[rows], self.tagged, self.network_scores[rows])
 
-    def true_runs(self) -> Iterator[list[Run]]:
-        for labels in np.split(self.labels, self.sentences.edges[1:-1]):
-            yield list(runs_of(labels, labels == VERB))
+    def true_runs(self) -> list[list[Run]]:
+        return runs_of(self.labels, self.labels == VERB, self.sentences.edges)
 
 
 @dataclass(frozen=True)
@@ -90,20 +91,23 @@ class Fitted:
 
     def parse(self, lessons: Lessons) -> list[Parsed]:
         hashes = feature_hashes(lessons.sentences, lessons.tagged, self.valences, self.groups)
-        return parse(lessons.sentences, self.field.scores(hashes) + lessons.network_scores, self.field.transitions)[0]
+        return parse(lessons.sentences, self.field.scores(hashes) + lessons.network_scores, self.field.transitions)
 
 
 def _valences(lessons: Lessons) -> dict[str, int]:
     """How many arguments each common verb takes: the most that it has in a fifth of its clauses."""
     counts: dict[str, list[int]] = defaultdict(list)
+    symbols = lessons.sentences.tokens.values(SYMBOL)
     for start, runs in zip(lessons.sentences.starts, lessons.true_runs(), strict=True):
         for verb, count in Counter(run.verb for run in runs if run.role in _ARGUMENTS).items():
-            counts[verb_name(int(lessons.tagged.key[start + verb]))].append(count)
+            counts[verb_name(int(symbols[start + verb]))].append(count)
     return {verb: min(int(np.quantile(seen, 0.8)), 3) for verb, seen in sorted(counts.items()) if len(seen) >= 4}
 
 
-def fit(lessons: Lessons, pace: Pace, groups: Collection[str] = tuple(TEMPLATES)) -> Fitted:
-    valences = _valences(lessons)
+def fit(lessons: Lessons, pace: Pace, groups: Collection[str] = ()) -> Fitted:
+    """By default with the paper's features if the lessons are tagged."""
+    groups = groups or (PAPER_GROUPS if lessons.tagged else PLAIN_GROUPS)
+    valences = _valences(lessons) if lessons.tagged else {}
     hashes = feature_hashes(lessons.sentences, lessons.tagged, valences, groups)
     return Fitted(fit_field(lessons.sentences, hashes, lessons.network_scores, lessons.labels, pace), valences, groups)
 
@@ -148,7 +152,7 @@ def learn_rules(lessons: Lessons, documents: Sequence[str], pace: Pace) -> list[
 def train(
     examples: Sequence[Labelled],
     segmenter: Segmenter,
-    tagger: Tagger,
+    tagger: Tagger | None,
     network: dict[str, np.ndarray],
     provenance: Provenance,
 ) -> ModelFolder:

@@ -13,7 +13,7 @@ _MIN_GAIN, _MIN_PRECISION, _MOST_RULES = 9, 0.75, 100
 
 def apply(rules: Sequence[Rule], label: str, facts: Facts) -> str:
     for rule in rules:
-        if label == rule["from"] and all(facts[name] == value for name, value in rule["if"].items()):
+        if label == rule["from"] and rule["if"].items() <= facts.items():
             label = rule["to"]
     return label
 

@@ -16,7 +16,8 @@ from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, proce
 from tsheg.formats.sequences import TOKENIZER, TOKENIZER_CONFIG
 from tsheg.models.words.cutters import Cutter
 from tsheg.text.language import Kind, Language, WordClass
-from tsheg.text.pieces import Pieces, code_points
+from tsheg.text.pieces import Pieces, renumbered
+from tsheg.text.spellings import Fact
 from tsheg.text.tibetan import TIBETAN, TSHEG
 from tsheg.text.tokens import Tokens
 
@@ -31,6 +32,7 @@ _SYLLABLE = regex.compile(rf"[\p{{L}}\p{{M}}]+{TSHEG}?|.", regex.DOTALL)
 _FEWEST_STACKS, _LONGEST_STACK = 3, 8
 _SHARE_OF_STACKS = 0.25
 _CASES = (WordClass.GENITIVE, WordClass.AGENTIVE, WordClass.OBLIQUE)
+_IS_MARKER = Fact.of_spelling(lambda word: TIBETAN.word_classes.get(word.strip(f"{TSHEG} ")) in _CASES, bool)
 _FIRST_STAND_IN = 0x10000
 
 
@@ -43,11 +45,11 @@ def count_words(texts: Sequence[str], language: Language, cut: Cutter) -> Counte
     pieces = cut(texts, tokens)
     starts = pieces.starts()
     if language is TIBETAN:
-        is_marker = [language.word_classes.get(word.strip(f"{TSHEG} ")) in _CASES for word in pieces.spellings]
-        starts = starts[~np.array(is_marker, bool)[pieces.ids]]
-    words = Pieces.cut(code_points("".join(texts)), list(map(len, texts)), starts[may_start[starts]])
+        starts = starts[~pieces.spellings.values(_IS_MARKER, pieces.ids)]
+    words = Pieces.cut(texts, starts[may_start[starts]])
+    ids, places = renumbered(words.ids, len(words.spellings))
     counts: Counter[str] = Counter()
-    for spelling, count in zip(words.spellings, np.bincount(words.ids).tolist(), strict=True):
+    for spelling, count in zip(words.spellings.strings(ids), np.bincount(places).tolist(), strict=True):
         counts[spelling.rstrip("\n")] += count
     return counts
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tsheg.models.folder import WORDS, ModelFolder, is_available
+from tsheg.models.words.segmenter import Segmenter
 from tsheg.settings import WordSettings
+from tsheg.text.arrays import code_points
 from tsheg.text.language import Kind, Language
-from tsheg.text.pieces import Pieces, code_points
+from tsheg.text.pieces import Pieces
 from tsheg.text.tokens import Tokens
 
 Cutter = Callable[[Sequence[str], Tokens], Pieces]
@@ -23,16 +25,13 @@ def word_model(language: Language, settings: WordSettings, granularity: str) -> 
 
 def load_cutter(language: Language, settings: WordSettings, granularity: str = "word") -> Cutter:
     if model := word_model(language, settings, granularity):
-        # numba takes a while to import.
-        from tsheg.models.words.segmenter import Segmenter
-
         return Segmenter(model, settings.user_words).pieces
     # The tokens of Tibetan are its syllables, and those of the other languages are their words.
     return _cut_at_spaces if settings.segmented and granularity == "word" else _cut_at_tokens
 
 
 def _cut_at_tokens(texts: Sequence[str], tokens: Tokens) -> Pieces:
-    return Pieces.cut(code_points("".join(texts)), list(map(len, texts)), tokens.edges)
+    return Pieces.cut(texts, tokens.edges)
 
 
 def _cut_at_spaces(texts: Sequence[str], tokens: Tokens) -> Pieces:
@@ -45,4 +44,4 @@ def _cut_at_spaces(texts: Sequence[str], tokens: Tokens) -> Pieces:
     continues_word = is_native & np.append(False, is_native[:-1])
     other_starts = tokens.edges[:-1][~continues_word]
     cuts = np.concatenate([after_spaces, other_starts[~is_space[other_starts]]])
-    return Pieces.cut(codes, list(map(len, texts)), cuts)
+    return Pieces.cut(texts, cuts)

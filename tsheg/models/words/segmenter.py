@@ -6,86 +6,47 @@ from functools import lru_cache
 import numpy as np
 
 from tsheg.models.folder import WORDS, ModelFolder
-from tsheg.models.words.lattice import END, FUSED, INSIDE, Lexicon, Syllables, decode, fill_lexicon
+from tsheg.models.words.lattice import END, FUSED, INSIDE, PADDING, Lexicon, decode
+from tsheg.models.words.syllables import SPELLING, lay_out
+from tsheg.text.arrays import code_points, edges_of
+from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind
-from tsheg.text.pieces import Pieces, code_points
+from tsheg.text.pieces import Pieces
 from tsheg.text.tibetan import TIBETAN
-from tsheg.text.tibetan_grammar import FUSED_PARTICLES, fused_particle
-from tsheg.text.tokens import Tokens, stable_hash
+from tsheg.text.tokens import Tokens
 
-PADDING = 2
-_SYLLABLE = np.dtype([("key", "u8"), ("stem", "u8"), ("particle", "u1"), ("offset", "i4"), ("runs_on", "?")])
-
-
-def _describe(spelling: str) -> tuple[int, int, int, int, bool]:
-    """Key, stem, particle, the particle's offset in the spelling, and whether a word can run on."""
-    kind, key = TIBETAN.describe(spelling)
-    if kind != Kind.NATIVE:
-        return (stable_hash(f"kind {Kind.BREAK if kind == Kind.MARK else kind}"),) * 2 + (0, 0, False)
-    particle = fused_particle(key)
-    offset = spelling.rfind(particle) if particle else 0
-    runs_on = not any(map(str.isspace, spelling))
-    if offset <= 0:
-        return stable_hash(key), stable_hash(key), 0, 0, runs_on
-    return (
-        stable_hash(key),
-        stable_hash(key.removesuffix(particle)),
-        FUSED_PARTICLES.index(particle) + 1,
-        offset,
-        runs_on,
-    )
-
-
-@lru_cache(maxsize=1 << 16)
-def _record(spelling: str) -> bytes:
-    """Bytes join into an array far faster than tuples do."""
-    return np.array(_describe(spelling), _SYLLABLE).tobytes()
-
-
-def syllables_of(tokens: Tokens) -> tuple[Syllables, np.ndarray]:
-    """The lattice's input, and where in each token a fused particle would start."""
-    records = np.frombuffer(b"".join(map(_record, tokens.spellings)), _SYLLABLE)
-    ids = np.pad(tokens.ids, PADDING, mode="edge")
-    keys, stems, particles, offsets, joins = (records[name].take(ids) for name in _SYLLABLE.names or ())
-    joins[:-1] &= tokens.spelling_kinds[ids[1:]] == Kind.NATIVE
-    return Syllables(keys, stems, particles, joins), offsets[PADDING:-PADDING]
-
-
-def build_lexicon(fingerprints: np.ndarray, classes: np.ndarray) -> Lexicon:
-    size = 1 << (2 * len(fingerprints) + 1).bit_length()
-    lexicon = Lexicon(np.zeros(size, np.uint32), np.zeros(size, np.uint8))
-    fill_lexicon(lexicon, fingerprints, classes)
-    return lexicon
+_SHAD = ord("།")
 
 
 class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
-        self._weights = model.weights["weights"]
-        self._lexicon = build_lexicon(model.weights["fingerprints"], model.weights["classes"])
+        self._weights = model.weights["weights"].copy()
+        self._lexicon = Lexicon.of(model.weights["fingerprints"], model.weights["classes"])
         entries = Tokens.of(user_words, TIBETAN).words_by_text()
         self._user_words = {tuple(keys.tolist()) for keys in entries if len(keys)}
 
-    def label(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-        """Each token's label (INSIDE, END or FUSED), and where in it a fused particle starts."""
-        text, offsets = syllables_of(tokens)
-        labels = np.empty(len(text.keys), np.int8)
-        decode(text, PADDING, len(labels) - PADDING, self._lexicon, self._weights, labels, 0, labels)
+    def label(self, tokens: Tokens) -> np.ndarray:
+        """Each token's label: INSIDE, END or FUSED."""
+        # Features look two tokens away, and must not reach the next text in the batch.
+        text, places = lay_out(tokens, keep_texts_apart=True)
+        labels = decode(text, self._lexicon, self._weights)
         if self._user_words:
-            self._keep_user_words(text, labels)
-        return labels[PADDING:-PADDING], offsets
+            self._keep_user_words(text[PADDING:-PADDING], labels)
+        return labels.take(places)
 
-    def _keep_user_words(self, text: Syllables, labels: np.ndarray) -> None:
+    def _keep_user_words(self, text: np.ndarray, labels: np.ndarray) -> None:
         """The longest match from the left wins. A particle may be fused into its last syllable."""
+        keys, stems, joins = text["key"], text["stem"], text["joins"]
         lengths = sorted({len(word) for word in self._user_words}, reverse=True)
         openings = np.array([word[0] for word in self._user_words], np.uint64)
         free_from = 0
-        for first in np.flatnonzero(np.isin(text.keys, openings)).tolist():
+        for first in np.flatnonzero(np.isin(keys, openings)).tolist():
             for last in (first + length - 1 for length in lengths):
-                if first < free_from or last >= len(labels) or not text.joins[first:last].all():
+                if first < free_from or last >= len(labels) or not joins[first:last].all():
                     continue
-                head = text.keys[first:last].tolist()
-                is_whole = (*head, int(text.keys[last])) in self._user_words
-                if is_whole or (head and (*head, int(text.stems[last])) in self._user_words):
+                head = keys[first:last].tolist()
+                is_whole = (*head, int(keys[last])) in self._user_words
+                if is_whole or (head and (*head, int(stems[last])) in self._user_words):
                     labels[first - 1] = max(labels[first - 1], END)
                     labels[first:last] = INSIDE
                     labels[last] = END if is_whole else FUSED
@@ -93,19 +54,38 @@ class Segmenter:
 
     def pieces(self, texts: Sequence[str], tokens: Tokens | None = None) -> Pieces:
         """Each text's words, with their tsheg and trailing space, so that they join to it. `tokens` saves a scan."""
-        # Features look two tokens away, and must not reach the next text in the batch.
-        tokens = (tokens or Tokens.of(texts, TIBETAN)).with_empty_texts_between()
-        labels, offsets = self.label(tokens)
-        codes, starts = code_points("".join(texts)), tokens.edges[:-1]
-        is_start = np.append(False, labels[:-1] != INSIDE) & (tokens.kinds != Kind.BREAK)
-        # The space that stands for a shad is no word: it stays with its syllable, as a line break does.
-        marks = np.flatnonzero(tokens.kinds == Kind.MARK)
-        is_start[marks] &= ~np.strings.isspace(codes[starts[marks]].view("<U1"))
-        cuts = np.concatenate([starts[is_start], (starts + offsets)[labels == FUSED]])
-        return Pieces.cut(codes, list(map(len, texts)), cuts)
+        tokens = tokens or Tokens.of(texts, TIBETAN)
+        codes, edges = code_points("".join(texts)), np.empty(2 * len(tokens.ids) + 1, np.int64)
+        count = _word_edges(tokens.ids, tokens.text_starts, tokens.table(SPELLING), self.label(tokens), codes, edges)
+        return Pieces.between(codes, edges[:count], edges_of(texts))
 
     def words(self, texts: Sequence[str], tokens: Tokens | None = None) -> list[list[str]]:
         return self.pieces(texts, tokens).to_lists()
+
+
+@kernel
+def _word_edges(
+    ids: np.ndarray,
+    text_starts: np.ndarray,
+    facts: np.ndarray,
+    labels: np.ndarray,
+    codes: np.ndarray,
+    edges: np.ndarray,
+) -> int:
+    """Fill `edges` with offsets into `codes`, which are the joined texts, and return how many there are."""
+    edges[0], count, text, start = 0, 1, 0, 0
+    for at in range(len(ids)):
+        token = facts[np.uint32(ids[at])]
+        opens_text = at == text_starts[text]
+        # The space that stands for a shad is no word: it stays with its syllable, as a line break does.
+        is_blank = token.kind == Kind.BREAK or (token.starts_with_shad and codes[start] != _SHAD)
+        # An edge is always written, and kept only if it is one, as the processor cannot guess a branch here.
+        edges[count] = start
+        count += (opens_text | ((labels[at - 1] != INSIDE) & ~is_blank)) & (start > edges[count - 1])
+        edges[count] = start + token.particle_offset
+        count += labels[at] == FUSED
+        text, start = text + opens_text, start + token.length - opens_text
+    return count
 
 
 @lru_cache(maxsize=4)

@@ -12,15 +12,18 @@ from tsheg.models.words.lattice import (
     END,
     FUSED,
     INSIDE,
+    LABELS,
     LONGEST_WORD,
+    PADDING,
     WEIGHT_BITS,
-    Syllables,
+    Lexicon,
+    change_weights,
+    decode,
     extend,
-    learn,
     word_hashes,
 )
 from tsheg.models.words.segmented import Document, Line
-from tsheg.models.words.segmenter import PADDING, build_lexicon, syllables_of
+from tsheg.models.words.syllables import SPELLING, lay_out
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
 
@@ -35,14 +38,16 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
     if not any(len(line) > 1 for line in lines):
         raise TshegError("the training text has no line with two words")
     tokens = Tokens.of(map("".join, lines), TIBETAN)
-    text, offsets = syllables_of(tokens)
-    truth = _labels(lines, tokens, text, offsets)
+    text, _ = lay_out(tokens, keep_texts_apart=False)
+    truth = _labels(lines, tokens, text)
+    # Each wrong label scores this much more, so that the true labels must learn to win by that much.
+    bonus = (MARGIN * (truth[:, None] != np.arange(LABELS))).astype(np.int32)
     spans = np.column_stack([tokens.text_starts[:-1], tokens.text_starts[1:]]) + PADDING
     line_folds = np.repeat(np.arange(len(documents)) % FOLDS, [len(document) for document in documents])
     token_folds = np.pad(np.repeat(line_folds, np.diff(tokens.text_starts)), (PADDING, PADDING + 1))
 
     # A word's class comes from the other folds, or every word would be a known one, as none is in new text.
-    lexicons = [build_lexicon(*_classes(text, truth, token_folds != fold)) for fold in range(FOLDS)]
+    lexicons = [Lexicon.of(*_classes(text, truth, token_folds != fold)) for fold in range(FOLDS)]
 
     generator = np.random.default_rng(seed)
     weights = np.zeros((1 << WEIGHT_BITS) + FUSED, np.int32)
@@ -55,8 +60,13 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
             for turn in np.array_split(generator.permutation(spans[line_folds == fold]), 20)
         ]
         for fold, turn in (turns[index] for index in generator.permutation(len(turns))):
-            learn(text, turn, lexicons[fold], truth, MARGIN, weights, timed_updates, clock)
-            clock += len(turn)
+            for start, stop in turn.tolist():
+                line, true = text[start - PADDING : stop + PADDING], truth[start:stop]
+                guess = decode(line, lexicons[fold], weights, bonus[start:stop])
+                if guess.tobytes() != true.tobytes():
+                    change_weights(line, true, lexicons[fold], 1, clock, weights, timed_updates)
+                    change_weights(line, guess, lexicons[fold], -1, clock, weights, timed_updates)
+                clock += 1
         log.info("words: epoch %d of %d", epoch + 1, epochs)
 
     average = weights - timed_updates / clock
@@ -69,12 +79,13 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
     return ModelFolder(WORDS, TIBETAN.code, {}, arrays, provenance)
 
 
-def _labels(lines: Sequence[Line], tokens: Tokens, text: Syllables, offsets: np.ndarray) -> np.ndarray:
-    positions = np.arange(len(tokens.ids))
+def _labels(lines: Sequence[Line], tokens: Tokens, text: np.ndarray) -> np.ndarray:
+    positions, facts = np.arange(len(tokens.ids)), tokens.values(SPELLING)
+    starts, offsets = tokens.start_offsets(positions), facts["particle_offset"]
     line_numbers = tokens.text_of(positions) << 32
     ends = [(number << 32) + end for number, line in enumerate(lines) for end in itertools.accumulate(map(len, line))]
-    is_end = np.isin(line_numbers + tokens.end_offsets(positions), ends) | ~text.joins[PADDING:-PADDING]
-    is_fused = np.isin(line_numbers + tokens.start_offsets(positions) + offsets, ends) & (offsets > 0)
+    is_end = np.isin(line_numbers + starts + facts["length"], ends) | ~text["joins"][PADDING:-PADDING]
+    is_fused = np.isin(line_numbers + starts + offsets, ends) & (offsets > 0)
     labels = np.where(is_fused, FUSED, np.where(is_end, END, INSIDE)).astype(np.int8)
     return np.pad(labels, PADDING, constant_values=END)
 
@@ -83,9 +94,11 @@ def _fingerprints(hashes: np.ndarray) -> np.ndarray:
     return (hashes >> np.uint64(32)).astype(np.uint32)
 
 
-def _classes(text: Syllables, truth: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _classes(text: np.ndarray, truth: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each word's class: three bits for how often its syllables are that word, and two above for its count."""
-    words = word_hashes(text.keys, text.stems, truth)[usable & (truth != INSIDE)]
+    hashes = np.empty(len(truth), np.uint64)
+    word_hashes(text, truth, hashes)
+    words = hashes[usable & (truth != INSIDE)]
     seen, counts = np.unique(_fingerprints(words), return_counts=True)
     occurrences = np.zeros(len(seen))
     for spelled in _every_span(text, usable):
@@ -94,16 +107,16 @@ def _classes(text: Syllables, truth: np.ndarray, usable: np.ndarray) -> tuple[np
     return seen, (share + 8 * np.digitize(counts, [2, 4, 12])).astype(np.uint8)
 
 
-def _every_span(text: Syllables, usable: np.ndarray) -> list[np.ndarray]:
+def _every_span(text: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
     """The fingerprint of every run of syllables that could be a word."""
     found = []
     starts = np.flatnonzero(usable)
     prefixes = np.zeros(len(starts), np.uint64)
     for last in range(LONGEST_WORD):
-        fused = text.particles[starts + last] > 0
-        found.append(extend.py_func(prefixes[fused], text.stems[starts[fused] + last]))
-        prefixes = extend.py_func(prefixes, text.keys[starts + last])
+        fused = text["particle"][starts + last] > 0
+        found.append(extend(prefixes[fused], text["stem"][starts[fused] + last]))
+        prefixes = extend(prefixes, text["key"][starts + last])
         found.append(prefixes)
-        runs_on = text.joins[starts + last]
+        runs_on = text["joins"][starts + last]
         starts, prefixes = starts[runs_on], prefixes[runs_on]
     return [np.sort(_fingerprints(hashes)) for hashes in found]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from tsheg.models.roles.arcs.rules import CLASSES, phrase_around
 from tsheg.models.roles.clauses import Clause, Word, coarse, is_verb
-from tsheg.text.tokens import stable_hash
+from tsheg.text.hashes import stable_hash
 
 REACH = 40
 _WORD_CLASS = {word: name for name, words in reversed(CLASSES.items()) for word in words}

@@ -1,0 +1,28 @@
+"""Hashes of text that are the same in every process and release: models and corpora store them."""
+
+import hashlib
+from typing import TypeVar
+
+import numpy as np
+
+Hashes = TypeVar("Hashes", np.ndarray, np.uint64)
+# To copy it is quicker than to make a new one.
+_BLANK = hashlib.blake2b(digest_size=8)
+
+
+def stable_bytes(content: str | bytes) -> bytes:
+    """`stable_hash` as eight bytes, the lowest first."""
+    hasher = _BLANK.copy()
+    hasher.update(content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content)
+    return hasher.digest()
+
+
+def stable_hash(content: str | bytes) -> int:
+    return int.from_bytes(stable_bytes(content), "little")
+
+
+def combine_hashes(first: Hashes, second: Hashes) -> Hashes:
+    """An order-sensitive hash of two uint64 arrays (the finaliser of SplitMix64)."""
+    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(31))

@@ -1,0 +1,48 @@
+"""The decorators of the loops that numba compiles.
+
+A kernel allocates nothing: its caller passes the arrays to fill. That keeps its first compilation short, and spares it
+numba's reference counts, which cost more than a small loop does. Arithmetic is never reordered, so every machine gives
+the same result. numba cannot always follow `:=`, so kernels do without it.
+
+numba notices a change only in a kernel's own file. After editing a helper that another file uses, delete the `*.nbi`
+files in `__pycache__`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable)
+as_int = cast("Callable[[Any], int]", np.int64)
+"""In a kernel, a plain integer of any other number. Given a constant, numba would compile a second copy of a step."""
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """For a loop that Python calls. It is compiled at its first call, and the result is kept on disk."""
+    return _kept_on_disk(function, nogil=True, **_OPTIONS)
+
+
+def training_kernel(function: Function) -> Function:
+    """For one that only training calls. It may allocate, and its sums may be reordered."""
+    return _kept_on_disk(function, fastmath=True)
+
+
+def _kept_on_disk(function: Function, **options: Any) -> Function:
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:
+        # Neither the package's folder nor the user's cache can be written to, so each process compiles its own.
+        return njit(**options)(function)
+
+
+def helper(function: Function) -> Function:
+    """For a step that only kernels call. It becomes part of each."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def subroutine(function: Function) -> Function:
+    """For a long or rare step that only kernels call. They share one copy."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)

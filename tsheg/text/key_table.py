@@ -1,0 +1,45 @@
+"""Finding many 64-bit hashes among known ones. A binary search is several times slower."""
+
+import numpy as np
+
+from tsheg.text.kernels import helper, kernel
+
+_FREE = -1
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class KeyTable:
+    """A hash table of the rows of `keys`."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self._keys, self._slots = np.array(keys, np.uint64), np.full(4 << len(keys).bit_length(), _FREE, np.int32)
+        _fill(self._keys, self._slots)
+
+    def rows(self, keys: np.ndarray, missing: int = -1) -> np.ndarray:
+        """The first row that has each, in the shape of `keys`."""
+        rows = np.empty(keys.shape, np.int32)
+        _find_rows(self._keys, self._slots, np.require(keys, np.uint64, ["C", "W"]).ravel(), missing, rows.ravel())
+        return rows
+
+
+@helper
+def _slot_of(known: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
+    """Where its row is, or else the free slot where that would go."""
+    mask = np.uint64(len(slots) - 1)
+    slot = key * _MULTIPLIER >> np.uint64(32) & mask
+    while slots[slot] != _FREE and known[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@kernel
+def _fill(known: np.ndarray, slots: np.ndarray) -> None:
+    for row in range(len(known) - 1, -1, -1):
+        slots[_slot_of(known, slots, known[row])] = row
+
+
+@kernel
+def _find_rows(known: np.ndarray, slots: np.ndarray, keys: np.ndarray, missing: int, rows: np.ndarray) -> None:
+    for at in range(len(keys)):
+        row = slots[_slot_of(known, slots, keys[at])]
+        rows[at] = missing if row == _FREE else row

@@ -1,0 +1,46 @@
+"""A slow function of small whole numbers, as a table that fills as it is used."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tsheg.text.kernels import kernel
+
+
+class Memo:
+    def __init__(self, dtype: DTypeLike, width: int | None = None) -> None:
+        self._values = np.zeros((0, width) if width else 0, dtype)
+        self._is_known, self._unknown = np.zeros(0, bool), np.zeros(0, np.int32)
+        self._turn = threading.Lock()
+
+    def covering(self, numbers: np.ndarray, size: int, compute: Callable[[np.ndarray], Any]) -> np.ndarray:
+        """A table that is right at `numbers`, which are under `size`. `compute` is given those that are new."""
+        with self._turn:
+            if len(self._is_known) < size:
+                self._grow(max(size, 2 * len(self._is_known)))
+            if count := _find_unknown(numbers.ravel(), self._is_known, self._unknown):
+                new = self._unknown[:count].copy()
+                self._values[new] = compute(new)
+                self._is_known[new] = True
+            return self._values
+
+    def _grow(self, size: int) -> None:
+        values, is_known = np.zeros((size, *self._values.shape[1:]), self._values.dtype), np.zeros(size, bool)
+        values[: len(self._values)], is_known[: len(self._is_known)] = self._values, self._is_known
+        self._values, self._unknown, self._is_known = values, np.empty(size, np.int32), is_known
+
+
+@kernel
+def _find_unknown(numbers: np.ndarray, is_known: np.ndarray, unknown: np.ndarray) -> int:
+    """Write each unknown number into `unknown` once, and return how many there are."""
+    count = 0
+    for number in numbers:
+        if not is_known[np.uint32(number)]:
+            is_known[number], unknown[count] = True, number
+            count += 1
+    for at in range(count):
+        is_known[unknown[at]] = False
+    return count
