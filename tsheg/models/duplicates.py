@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from datasketch import MinHash
 
 from tsheg.settings import DuplicateSettings
 from tsheg.text.arrays import is_in_sorted, running_total
-from tsheg.text.hashes import combine_hashes
+from tsheg.text.hashes import combine_hashes, stable_hash
+from tsheg.text.kernels import kernel
 from tsheg.text.tokens import shingles
 
 # A pair with similarity 0.7 shares a band 997 times in 1000; unrelated news, at 0.05, once in 100,000.
@@ -15,7 +15,10 @@ BANDS, BAND_SIZE = 32, 5
 SKETCH_SIZE = 32
 _MIN_SKETCH_AGREEMENT = 0.4
 _LEADERS = 4
-_BLOCK = 4096
+_FACTORS, _OFFSETS = (
+    np.array([stable_hash(f"{name} {order}") >> 32 | 1 for order in range(BANDS * BAND_SIZE)], np.uint32)
+    for name in ("factor", "offset")
+)
 # Stubs written from one template differ by a name alone, so a shorter text may have less of its own.
 _SHORT_TEXT = 120
 _LONG_RUN, _MOST_WORDS = 8, 0.7
@@ -28,17 +31,23 @@ def short_shingles(words: np.ndarray, size: int) -> np.ndarray:
 
 def signatures(documents: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """From each document's shingles: the hash of each band, and a byte of each of a few minimums."""
-    blank = MinHash(BANDS * BAND_SIZE, hashfunc=int)
-    minimums = np.empty((len(documents), BANDS * BAND_SIZE), np.uint64)
-    for row, document in enumerate(documents):
-        blank.clear()
-        for start in range(0, len(document), _BLOCK):
-            blank.update_batch(document[start : start + _BLOCK].tolist())
-        minimums[row] = blank.hashvalues
+    minimums = np.full((len(documents), BANDS * BAND_SIZE), np.iinfo(np.uint32).max, np.uint32)
+    for document, row in zip(documents, minimums, strict=True):
+        _lower_minimums(document, _FACTORS, _OFFSETS, row)
     bands = np.tile(np.arange(BANDS, dtype=np.uint64), (len(documents), 1))
     for place in range(BAND_SIZE):
-        bands = combine_hashes(bands, minimums[:, place::BAND_SIZE])
+        bands = combine_hashes(bands, minimums[:, place::BAND_SIZE].astype(np.uint64))
     return bands, minimums[:, ::BAND_SIZE].astype(np.uint8)
+
+
+@kernel
+def _lower_minimums(hashes: np.ndarray, factors: np.ndarray, offsets: np.ndarray, minimums: np.ndarray) -> None:
+    """MinHash. An odd factor and an offset shuffle the 32-bit numbers, and the lowest of a text's hashes is kept."""
+    for order in range(len(minimums)):
+        factor, offset, lowest = factors[order], offsets[order], minimums[order]
+        for at in range(len(hashes)):
+            lowest = min(lowest, np.uint32(hashes[at] * factor + offset))
+        minimums[order] = lowest
 
 
 def propose_pairs(bands: np.ndarray, sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -46,6 +46,19 @@ def flatten(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     return lists.flatten().to_numpy(), lists.value_lengths().to_numpy()
 
 
+def grouped(keys: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Each distinct key, with the ascending places that have it."""
+    order = np.argsort(keys, kind="stable")
+    in_order = keys[order]
+    groups = np.split(order, np.flatnonzero(in_order[1:] != in_order[:-1]) + 1)
+    return [(int(keys[group[0]]), group) for group in groups if len(group)]
+
+
+def bucket_numbers(hashes: np.ndarray, buckets: int) -> np.ndarray:
+    """For uint64 hashes, and under 65,536 buckets. A word's low bits are its class, so the high ones decide."""
+    return ((hashes >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32)).astype(np.uint16)
+
+
 def sums_before_and_after(values: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each value, the sum of the earlier ones with its owner, and of the later ones. `owners` ascend."""
     total = running_total(values)
@@ -56,12 +69,6 @@ def sums_before_and_after(values: np.ndarray, owners: np.ndarray) -> tuple[np.nd
 def places_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Where each value is in `known`, which is sorted and not empty. One that is not there gets a neighbour's place."""
     return np.minimum(np.searchsorted(known, values), len(known) - 1)
-
-
-def rows_in_vocabulary(values: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
-    """Each value's row in a sorted vocabulary whose row 0 stands for everything that it lacks."""
-    rows = places_in_sorted(values, vocabulary)
-    return np.where(vocabulary[rows] == values, rows, 0)
 
 
 def is_in_sorted(values: np.ndarray, known: np.ndarray) -> np.ndarray:

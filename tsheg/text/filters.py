@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsheg.settings import FilterSettings
-from tsheg.text.mojibake import garbled_characters
+from tsheg.text.mojibake import GARBLED_STARTS, garbled_characters
 from tsheg.text.reasons import WRONG_LANGUAGE, WRONG_SCRIPT
 from tsheg.text.rivals import find_rivals
 from tsheg.text.spellings import Fact, Spellings
@@ -28,6 +28,8 @@ class Document:
     well_formed_words: int
     native_letters: int
     foreign_letters: int
+    has_odd_characters: bool
+    """Whether any could be garbled or in a legacy encoding. If not, the text need not be searched."""
     rival: str | None
     """The name of another language of the same script, if it reads as that."""
 
@@ -41,12 +43,12 @@ def empty(document: Document, _: FilterSettings) -> Rejection | None:
 
 
 def mojibake(document: Document, settings: FilterSettings) -> Rejection | None:
-    share = garbled_characters(document.text) / len(document.text)
+    share = document.has_odd_characters and garbled_characters(document.text) / len(document.text)
     return ("mojibake", f"{share:.0%} of characters are garbled") if share > settings.max_mojibake_share else None
 
 
 def legacy_encoding(document: Document, settings: FilterSettings) -> Rejection | None:
-    share = len(_LEGACY_STACK.findall(document.text)) / len(document.text)
+    share = document.has_odd_characters and len(_LEGACY_STACK.findall(document.text)) / len(document.text)
     if share > settings.max_legacy_share:
         return "legacy_encoding", f"{share:.0%} of characters are private-use stacks; convert them to Unicode"
     return None
@@ -96,16 +98,18 @@ def _are_well_formed(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
     return spellings.values(IS_NATIVE, ids) & list(map(spellings.language.is_well_formed, spellings.values(KEY, ids)))
 
 
+_ODD_CHARACTER = re.compile(f"[{_PRIVATE}{GARBLED_STARTS}]")
+_IS_ODD = Fact.of_spelling(lambda spelling: bool(_ODD_CHARACTER.search(spelling)), bool)
 _IS_WELL_FORMED = Fact(_are_well_formed, bool)
 
 
 def measure(texts: Sequence[str], tokens: Tokens, settings: FilterSettings) -> Iterator[Document]:
-    counted = (IS_NATIVE, _IS_WELL_FORMED, NATIVE_LETTERS, FOREIGN_LETTERS)
+    counted = (IS_NATIVE, _IS_WELL_FORMED, NATIVE_LETTERS, FOREIGN_LETTERS, _IS_ODD)
     totals = np.column_stack(list(map(tokens.sum_by_text, counted))).tolist()
     starts, ends = tokens.text_starts[:-1], tokens.text_starts[1:]
     rivals = find_rivals(tokens, starts, ends, texts.__getitem__, settings.max_rival_ratio)
     for number, (words, row) in enumerate(zip(tokens.words_by_text(), totals, strict=True)):
-        yield Document(texts[number], words, row[0], row[1], row[2], row[3], rivals.names.get(number))
+        yield Document(texts[number], words, row[0], row[1], row[2], row[3], row[4] > 0, rivals.names.get(number))
 
 
 def first_rejection(document: Document, settings: FilterSettings) -> Rejection | None:

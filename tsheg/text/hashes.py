@@ -1,9 +1,10 @@
-"""Hashes of text that are the same in every process and release: models and corpora store them."""
+"""Hashes of text that are the same in every process. Models and corpora store the stable ones, which never change."""
 
 import hashlib
 from typing import TypeVar
 
 import numpy as np
+import xxhash
 
 Hashes = TypeVar("Hashes", np.ndarray, np.uint64)
 # To copy it is quicker than to make a new one.
@@ -19,6 +20,13 @@ def stable_bytes(content: str | bytes) -> bytes:
 
 def stable_hash(content: str | bytes) -> int:
     return int.from_bytes(stable_bytes(content), "little")
+
+
+def quick_hash(content: str | np.ndarray) -> int:
+    """Ten times as fast on long content, for keys that last only for a run. An array must be contiguous."""
+    return xxhash.xxh3_64_intdigest(
+        content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content.data
+    )
 
 
 def combine_hashes(first: Hashes, second: Hashes) -> Hashes:

@@ -3,7 +3,9 @@
 import re
 
 # UTF-8 read as Latin-1, Windows-1252 or GBK, and bytes that a decoder gave up on.
-_GARBLED = re.compile("[àÃÅÄÈ](?:(?<=à)[¼½¾¸¹].?|(?<!à)[\xa1-\xbfŸžœ™›])|[嗉嘟嗑].?|[\ufffd]")
+_LATIN_STARTS, _GBK_STARTS = "ÃÅÄÈ", "嗉嘟嗑"
+GARBLED_STARTS = f"à{_LATIN_STARTS}{_GBK_STARTS}\ufffd"
+_GARBLED = re.compile(f"à[¼½¾¸¹].?|[{_LATIN_STARTS}][\xa1-\xbfŸžœ™›]|[{_GBK_STARTS}].?|\ufffd")
 # What the first byte of a Tibetan, Thai or accented letter, or of a quote, becomes in the encodings that ftfy undoes.
 _FIRST_BYTES = "àÃÅÄÈâÂŕĂ\u0430\u03b1‡√├"
 _SUSPECT = re.compile(f"[{_FIRST_BYTES}][^\0-\x7f]")

@@ -43,7 +43,7 @@ class Paragraphs:
         return self.tokens.words_before[self.ends] - self.tokens.words_before[self.starts]
 
     def count(self, values: Fact | np.ndarray) -> np.ndarray:
-        """The sum over each paragraph of a fact, or of a value for each token."""
+        """The sum over each paragraph of a fact, or of a truth value for each token."""
         return self.tokens.sum_between(values, self.starts, self.ends)
 
     def sum_by_text(self, values: np.ndarray) -> np.ndarray:

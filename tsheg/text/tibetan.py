@@ -1,7 +1,11 @@
 """The Tibetan script: normalisation, syllables and the candidates for a sentence end."""
 
 import re
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+import regex
 
 from tsheg.text.language import Cue, Kind, Language, Scanner
 from tsheg.text.tibetan_grammar import WORD_CLASSES
@@ -15,6 +19,9 @@ from tsheg.text.unicode import (
     nfc,
     tidy,
 )
+
+if TYPE_CHECKING:
+    from tsheg.text.order_check import OrderCheck
 
 TSHEG = "་"
 VISARGA = "\u0f7f"
@@ -38,15 +45,35 @@ _REPLACEMENTS = {
 }
 _MISORDERED = re.compile(f"[{VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])[{VOWELS}])")
 _STACKED_SIGNS = re.compile(f"[\u0f18\u0f19{_EMPHASIS}\u0f39\u0f71-\u0f7e\u0f80-\u0f87{_SUBJOINED}\u0fc6]{{2,}}")
+_PLAIN_SIGN, _INERT = re.compile(f"[{VOWELS}{_NASALS}{_SUBJOINED}]"), regex.compile(r"(?=\p{ccc=0})\p{NFC_QC=Y}")
+# From this many characters on, it is quicker to check that a text is normal than to normalise it.
+_WORTH_A_CHECK = 1000
 
 
 def _sign_order(sign: str) -> int:
     return 0 if "\u0f8d" <= sign <= "\u0fbc" else 2 if sign in _NASALS else 1
 
 
+def _rank(character: str) -> int | None:
+    """0 outside a stack's signs, which rise in normal text. None for a character that may change wherever it is."""
+    if _PLAIN_SIGN.match(character) and nfc(character) == character and character not in _REPLACEMENTS:
+        return 1 + 256 * _sign_order(character) + unicodedata.combining(character)
+    return 0 if _INERT.match(character) and character not in _REPLACEMENTS else None
+
+
+@cache
+def _order_check() -> "OrderCheck":
+    # numba takes a while to import.
+    from tsheg.text.order_check import OrderCheck
+
+    return OrderCheck(_rank)
+
+
 def normalise(text: str) -> str:
     """NFC, with one spelling of the tsheg and each stack's signs in order: subjoined letters, vowels, nasals."""
     text = tidy(text)
+    if len(text) > _WORTH_A_CHECK and _order_check().passes(text):
+        return text
     for old, new in _REPLACEMENTS.items():
         text = text.replace(old, new)
     text = nfc(text)
@@ -79,6 +106,9 @@ def key_of(token: str) -> str:
 
 
 def kind_of(token: str) -> Kind:
+    # Nearly all start with a consonant.
+    if "ཀ" <= token[0] <= "ཨ":
+        return Kind.NATIVE
     if token[0] in LINE_BREAKS:
         return Kind.BREAK
     key = key_of(token)

@@ -174,13 +174,11 @@ class Tokens:
         return self.sum_between(values, self.text_starts[:-1], self.text_starts[1:])
 
     def sum_between(self, values: Fact | np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """The sum of a fact, or of a value for each token, over ascending ranges of tokens that do not overlap."""
-        if not len(starts):
-            return np.empty(0, np.int64)
-        values = self.values(values) if isinstance(values, Fact) else values
-        # The sums run from each bound to the next, so every other one is a gap. An empty range gives its first value.
-        sums = np.add.reduceat(values, np.column_stack([starts, ends]).ravel(), dtype=np.int64)[::2]
-        return sums * (starts < ends)
+        """The sum of a fact, or of a truth value for each token, over ranges of tokens."""
+        table, ids = (self.table(values), self.ids) if isinstance(values, Fact) else (np.arange(2), values)
+        sums = np.empty(len(starts), np.int64)
+        _sum_ranges(table.astype(np.int64), ids.astype(np.int32, copy=False), starts.copy(), ends.copy(), sums)
+        return sums
 
     def words_between(self, start: int, end: int) -> np.ndarray:
         return self.words[self.words_before[start] : self.words_before[end]]
@@ -194,19 +192,29 @@ class Tokens:
         return [self.words_between(start, end) for start, end in itertools.pairwise(self.text_starts.tolist())]
 
 
-def shingles(words: np.ndarray, size: int) -> np.ndarray:
-    """The hash of each run of `size` words, in order. A shorter text is one run."""
-    hashes = np.zeros(max(len(words) - size + 1, 1), np.uint64)
-    _hash_runs(np.require(words, np.uint64, ["C", "W"]), min(size, len(words)), hashes)
-    return hashes
+@kernel
+def _sum_ranges(table: np.ndarray, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray, sums: np.ndarray) -> None:
+    for number in range(len(sums)):
+        total = 0
+        for at in range(starts[number], ends[number]):
+            total += table[np.uint32(ids[np.uint64(at)])]
+        sums[number] = total
 
 
 @kernel
-def _hash_runs(words: np.ndarray, size: int, hashes: np.ndarray) -> None:
-    for place in range(size):
-        words_there = words[place:]
-        for run in range(len(hashes)):
-            hashes[run] = mix(hashes[run], words_there[run])
+def mix_in(hashes: np.ndarray, values: np.ndarray) -> None:
+    """`hashes[:] = combine_hashes(hashes, values[: len(hashes)])`, several times as fast."""
+    for at in range(len(hashes)):
+        hashes[at] = mix(hashes[at], values[at])
+
+
+def shingles(words: np.ndarray, size: int) -> np.ndarray:
+    """The hash of each run of `size` words, in order. A shorter text is one run."""
+    hashes = np.zeros(max(len(words) - size + 1, 1), np.uint64)
+    words = np.require(words, np.uint64, ["C", "W"])
+    for place in range(min(size, len(words))):
+        mix_in(hashes, words[place:])
+    return hashes
 
 
 def cut(text: str, offsets: Iterable[int]) -> list[str]:

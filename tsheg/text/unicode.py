@@ -31,11 +31,14 @@ def nfc(text: str) -> str:
 
 def tidy(text: str) -> str:
     """Drop invisible characters; leave one space between words and one line feed between paragraphs."""
-    # A text that Python can print has no invisible character and no blank but the plain space.
-    if text.isprintable() and "  " not in text:
-        return text.strip()
-    lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, map(_tidy_line, text.split("\n"))))
+
+
+def _tidy_line(line: str) -> str:
+    # What Python can print has no invisible character, and no blank but the plain space.
+    if line.isprintable():
+        return " ".join(line.split()) if "  " in line else line.strip()
+    return "\n".join(filter(None, (" ".join(part.split()) for part in _INVISIBLE.sub("", line).splitlines())))
 
 
 _ONE_OF_EACH = {

@@ -82,7 +82,7 @@ def save(table: pa.Table, folder: str, leave_out: str = "") -> Checkpoint:
         path = f"{tables_folder(folder)}/{table_digest(columns)}.arrow"
         if not storage.size(path):
             content = pa.BufferOutputStream()
-            options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+            options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
             with pa.ipc.new_file(content, columns.schema, options=options) as writer:
                 writer.write_table(columns)
             storage.write(path, content.getvalue().to_pybytes())

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tsheg.errors import UsageError
 from tsheg.formats.corpus import DOCUMENTS, REJECTED, doc_id, kept_columns
-from tsheg.text.hashes import stable_hash
+from tsheg.text.hashes import quick_hash, stable_hash
 from tsheg.text.paragraphs import without_spans
 from tsheg.text.reasons import DUPLICATE
 from tsheg.transforms.stage import TableFunction, TableStage
@@ -111,7 +111,7 @@ def _records_with_removals(records: pa.Table, stage: str) -> dict[int, list[dict
     columns = (records[name].to_pylist() for name in ("reason", "removals", "text_hash"))
     for row, (reason, removals, text_hash) in enumerate(zip(*columns, strict=True)):
         if removals and not reason:
-            if stable_hash(records["text"][row].as_py() or "") != text_hash:
+            if quick_hash(records["text"][row].as_py() or "") != text_hash:
                 advice = "change the text before CleanDocuments or after SelectDocuments"
                 raise UsageError(f"{stage}: the column 'text' has other paragraphs than CleanDocuments saw; {advice}")
             found[row] = removals

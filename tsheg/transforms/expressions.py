@@ -16,10 +16,11 @@ from tsheg.models.folder import MWES, ModelFolder, is_available
 from tsheg.models.mwe.candidates import Candidates
 from tsheg.models.mwe.judge import Judge, one_for_each_text, rank
 from tsheg.models.mwe.listed import OCCURRENCES, check_lists, find_listed, warn_of_unfindable, with_listed
-from tsheg.models.mwe.mining import lowest_frequency, min_frequency, suffix_rows
+from tsheg.models.mwe.mining import frequent_totals, min_frequency
 from tsheg.models.mwe.nagao import count_ngrams
-from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
+from tsheg.models.mwe.pairs import Totals, count_pairs
 from tsheg.models.mwe.stream import WordStream
+from tsheg.models.mwe.suffixes import suffix_blocks
 from tsheg.settings import ExpressionSettings
 from tsheg.text.languages import get_language
 from tsheg.text.pieces import Pieces
@@ -32,6 +33,7 @@ from tsheg.transforms.shuffle import (
     JoinToBatches,
     KeyedTable,
     batch_sizes,
+    bucket_count,
     by_batch,
     by_bucket,
 )
@@ -121,12 +123,18 @@ def word_stream(words: pa.Table, language: str) -> WordStream:
 def _count_pairs(checkpoint: Checkpoint, sizes: list[int], language: str) -> list[KeyedTable]:
     counts = count_pairs(word_stream(checkpoint.read(), language))
     counts = counts.append_column("batch", pa.repeat(checkpoint.batch, len(counts)))
-    return by_bucket(counts, counts["key"], sizes)
+    # Every bucket gets the last row, of all the words, since the corpus's size decides what is frequent.
+    keys, whole = counts[:-1], counts[-1:]
+    blocks = dict(by_bucket(keys, keys["key"], sizes))
+    return [
+        (bucket, pa.concat_tables([blocks.get(bucket, keys[:0]), whole]).combine_chunks())
+        for bucket in range(bucket_count(sizes))
+    ]
 
 
 @_timed
 def _add_up(counts: pa.Table, settings: ExpressionSettings) -> list[KeyedTable]:
-    return by_batch(add_up(counts, lowest_frequency(settings)))
+    return by_batch(frequent_totals(counts, settings))
 
 
 @dataclass(frozen=True)
@@ -148,30 +156,26 @@ def _send_suffixes(
     checkpoint, counts = joined.checkpoints[0], joined.tables["totals"].drop_columns("batch").sort_by("key")
     words, totals = checkpoint.read(), Totals.from_table(counts)
     stream = word_stream(words, language)
-    rows, openings = suffix_rows(stream, totals, words, checkpoint.batch, settings)
-    rows = rows.append_column(
-        "min_frequency", pa.repeat(pa.scalar(min_frequency(settings, totals), pa.int32()), len(rows))
-    )
+    least = min_frequency(settings, totals.words)
+    blocks = [
+        (bucket, block.append_column("batch", [[checkpoint.batch]]).append_column("min_frequency", [[least]]))
+        for bucket, block in suffix_blocks(stream, words, totals, least, settings.max_words, bucket_count(sizes))
+    ]
 
     names = pa.array(stream.names).take(pc.index_in(counts["key"], pa.array(stream.vocabulary)))
     listed = save(find_listed(stream, words, settings.always_keep), folder) if settings.always_keep else None
     named_counts = save(counts.append_column("name", names), folder)
     vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, named_counts, listed)
-    blocks = [(bucket, _with_each_id_once(block)) for bucket, block in by_bucket(rows, openings, sizes)]
     # A table that came in twice counts twice, as it did in the totals.
     times_received = len(joined.checkpoints)
     return [*(blocks * times_received), TaggedOutput("vocabularies", vocabulary)]
-
-
-def _with_each_id_once(suffixes: pa.Table) -> pa.Table:
-    """A document has many suffixes, and its id on each of them would swell the shuffle."""
-    return suffixes.set_column(suffixes.column_names.index("doc_id"), "doc_id", suffixes["doc_id"].dictionary_encode())
 
 
 @_timed
 def _count_ngrams(suffixes: pa.Table, settings: ExpressionSettings) -> list[KeyedTable]:
     """Each n-gram goes to a batch that it occurs in, which knows how its words are spelled and counted."""
     ngrams = count_ngrams(suffixes, suffixes["min_frequency"][0].as_py(), settings.reduction_margin)
+    ngrams = ngrams.append_column("batch", suffixes["batch"].take(ngrams["block"])).drop_columns("block")
     needs_pieces = settings.keep_discarded or settings.always_keep
     return by_batch(ngrams if needs_pieces else ngrams.filter(pc.invert(ngrams["is_piece"])))
 

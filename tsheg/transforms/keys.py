@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from tsheg.models.duplicates import BANDS, short_shingles, signatures
 from tsheg.text.arrays import list_array
-from tsheg.text.hashes import stable_hash
+from tsheg.text.hashes import quick_hash, stable_hash
 from tsheg.text.pieces import renumbered
 from tsheg.text.tokens import HAS_LETTER, HASH, Tokens
 from tsheg.transforms.tables import DESCRIBING_FIELDS, KEYS, OLD_DOCUMENT, PARAGRAPH_KEY
@@ -31,7 +31,7 @@ def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.
         "old_split": [(record[OLD_DOCUMENT.name] or {}).get("split", "") for record in records],
         "syllable_count": list(map(len, syllables)),
         "paragraph_count": np.bincount(paragraphs.owners, minlength=len(is_wanted))[is_wanted],
-        "text_hash": [stable_hash(record["text"]) for record in records],
+        "text_hash": [quick_hash(record["text"]) for record in records],
         "fields_hash": list(map(_fields_hash, records)),
         "minhash_bands": list_array(bands.ravel(), np.full(len(bands), BANDS)),
         "minhash_sketch": list(map(bytes, sketches)),
@@ -74,7 +74,7 @@ def _paragraph_keys(trimmed: Trimmed, lines_are_sentences: np.ndarray) -> pa.Lis
     words = list(map(tokens.words_between, starts.tolist(), ends.tolist()))
     has_letters = tokens.sum_between(HAS_LETTER, starts, ends) > 0
     columns = {
-        "key": np.array([stable_hash(each.tobytes()) for each in words], np.uint64),
+        "key": np.array(list(map(quick_hash, words)), np.uint64),
         "length": np.array(list(map(len, words)), np.int64),
         "may_be_boilerplate": has_letters & ~lines_are_sentences[paragraphs.owners[numbers]],
         "furniture_score": scores[is_filled].astype(np.float32),

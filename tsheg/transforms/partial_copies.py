@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tsheg.formats.corpus import doc_id
 from tsheg.models.boundaries.splitter import load_splitter
-from tsheg.text.hashes import stable_hash
+from tsheg.text.hashes import quick_hash
 from tsheg.text.reasons import NEAR_DUPLICATE
 from tsheg.text.tokens import Tokens
 from tsheg.transforms.entries import with_removals
@@ -60,4 +60,4 @@ def _cut_at_sentences(text: str, entry: dict, is_own: np.ndarray, language: str)
         first, after_last = sentences[0], sentences[-1] + 1
         words = tokens.words[words_before[first] : words_before[after_last]]
         span = {"start": entry["start"] + offsets[first], "end": entry["start"] + offsets[after_last]}
-        yield entry | span | {"key": stable_hash(words.tobytes()), "length": len(words)}, stays
+        yield entry | span | {"key": quick_hash(words), "length": len(words)}, stays

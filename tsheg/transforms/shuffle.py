@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from apache_beam.options.pipeline_options import PipelineOptions
 
+from tsheg.text.arrays import bucket_numbers, edges_of, grouped
 from tsheg.transforms.metrics import SHUFFLED_BYTES, count, timing
 from tsheg.transforms.stage import Stage
 
@@ -20,7 +21,7 @@ Block = bytes | tuple[str, int, int]
 """A serialised table; or the path, offset and size at which it waits on disk."""
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 3 << 20, 48 << 20
-_WANTED_BATCHES = 256
+_FEWEST_BATCHES, _WANTED_BATCHES = 10, 256
 _BATCHES_A_BUCKET = 2
 _MOST_BUCKETS = 20_000
 _WORTH_COMPRESSING = 4096
@@ -29,7 +30,7 @@ _CHECKPOINTS = "checkpoints"
 
 def batch_bytes(corpus_bytes: int) -> int:
     """Small batches keep a laptop's cores level; large ones keep a large corpus in few files."""
-    size = _SMALLEST_BATCH
+    size = _SMALLEST_BATCH * (1 if corpus_bytes < _FEWEST_BATCHES * 2 * _SMALLEST_BATCH else 2)
     while size * _WANTED_BATCHES < corpus_bytes and 2 * size <= _LARGEST_BATCH:
         size *= 2
     return size
@@ -40,14 +41,15 @@ def batch_sizes(checkpoints: beam.PCollection) -> beam.pvalue.AsList:
     return beam.pvalue.AsList(checkpoints | "Sizes" >> beam.Map(lambda checkpoint: checkpoint.size))
 
 
-def by_bucket(table: pa.Table, hashes: pa.ChunkedArray | np.ndarray, sizes: Sequence[int]) -> list[KeyedTable]:
-    """Send rows with the same uint64 hash to the same bucket. `sizes` is from `batch_sizes`."""
+def bucket_count(sizes: Sequence[int]) -> int:
+    """`sizes` is from `batch_sizes`."""
     corpus_bytes = sum(sizes)
-    bytes_a_bucket = _BATCHES_A_BUCKET * batch_bytes(corpus_bytes)
-    buckets = min(corpus_bytes // bytes_a_bucket + 1, _MOST_BUCKETS)
-    # The low bits of a word's hash are its class, so only the high ones are even.
-    high_bits = np.asarray(hashes) >> np.uint64(32)
-    return _split(table, (high_bits % np.uint64(buckets)).astype(np.int32))
+    return min(corpus_bytes // (_BATCHES_A_BUCKET * batch_bytes(corpus_bytes)) + 1, _MOST_BUCKETS)
+
+
+def by_bucket(table: pa.Table, hashes: pa.ChunkedArray | np.ndarray, sizes: Sequence[int]) -> list[KeyedTable]:
+    """Send rows with the same uint64 hash to the same bucket."""
+    return _split(table, bucket_numbers(np.asarray(hashes), bucket_count(sizes)))
 
 
 def by_batch(table: pa.Table, column: str = "batch") -> list[KeyedTable]:
@@ -56,10 +58,10 @@ def by_batch(table: pa.Table, column: str = "batch") -> list[KeyedTable]:
 
 
 def _split(table: pa.Table, keys: np.ndarray) -> list[KeyedTable]:
-    order = np.argsort(keys, kind="stable")
-    table = table.take(order)
-    runs = zip(*np.unique(keys[order], return_index=True, return_counts=True), strict=True)
-    return [(int(key), table.slice(start, length)) for key, start, length in runs]
+    groups = grouped(keys)
+    table = table.take(np.concatenate([np.empty(0, int), *(rows for _, rows in groups)]))
+    starts = edges_of([rows for _, rows in groups]).tolist()
+    return [(key, table.slice(start, len(rows))) for (key, rows), start in zip(groups, starts, strict=False)]
 
 
 class GroupTables(beam.PTransform):

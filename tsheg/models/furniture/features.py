@@ -7,10 +7,10 @@ import numpy as np
 
 from tsheg.models.furniture.candidates import Candidates
 from tsheg.text.arrays import ranges, running_total
-from tsheg.text.hashes import combine_hashes, stable_hash
+from tsheg.text.hashes import stable_hash
 from tsheg.text.language import Kind, Language
 from tsheg.text.spellings import Fact, Spellings
-from tsheg.text.tokens import KEY, KIND, Tokens
+from tsheg.text.tokens import KEY, KIND, Tokens, mix_in
 
 SLOTS = 1 << 17
 _FUSED_ENDINGS = ("འི", "འོ", "ིས", "ོས", "ེས", "ུས", "པས", "བས", "པར", "བར")
@@ -42,9 +42,9 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     everyone, sizes = np.arange(len(starts)), ends - starts
     symbols, classes = tokens.table(_SYMBOL), tokens.table(_CLASS)
 
-    def at(values: np.ndarray, positions: np.ndarray, rows: np.ndarray = everyone) -> np.ndarray:
-        """The symbol or class of a token, or 0 if that token is not in its row's candidate."""
-        is_inside = (starts[rows] <= positions) & (positions < ends[rows])
+    def at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """The symbol or class of a token for each candidate, or 0 if that token is not in it."""
+        is_inside = (starts <= positions) & (positions < ends)
         return values[tokens.ids[positions * is_inside]] * is_inside
 
     def single(name: str, *values: np.ndarray) -> Feature:
@@ -52,8 +52,16 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
 
     # Its words count for less in a long candidate, so that prose is not furniture for one phrase.
     positions, rows, scales = ranges(starts, sizes), np.repeat(everyone, sizes), 2 / np.sqrt(sizes + 1)
-    this, following = at(symbols, positions, rows), at(symbols, positions + 1, rows)
-    class_before, this_class, class_after = (at(classes, positions + step, rows) for step in (-1, 0, 1))
+    firsts, ids = running_total(sizes)[:-1], tokens.ids.take(positions)
+
+    def beside(values: np.ndarray, step: int) -> np.ndarray:
+        """The value of the token before (-1) or after (1) each, or 0 at the candidate's edge."""
+        moved = np.roll(values, -step)
+        moved[firsts if step < 0 else firsts + sizes - 1] = 0
+        return moved
+
+    this, this_class = symbols.take(ids), classes.take(ids)
+    following, class_before, class_after = beside(this, 1), beside(this_class, -1), beside(this_class, 1)
     yield Feature(rows, _slots("token", this), scales)
     yield Feature(rows, _slots("pair", this, following), scales)
     yield Feature(rows, _slots("class", this_class), scales)
@@ -61,7 +69,7 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     yield Feature(rows, _slots("three classes", class_before, this_class, class_after), scales)
 
     # A credit names its role at its start or with its last verb.
-    kinds, firsts = tokens.kinds[positions], running_total(sizes)[:-1]
+    kinds = tokens.kinds[positions]
     last_word = np.maximum.reduceat(np.where(kinds >= Kind.NUMBER, positions, starts[rows]), firsts)
     first_word = np.minimum.reduceat(np.where(kinds >= Kind.NUMBER, positions, ends[rows] - 1), firsts)
     first_mark = np.minimum.reduceat(np.where(kinds == Kind.MARK, positions, ends[rows]), firsts)
@@ -80,7 +88,9 @@ def features_of(tokens: Tokens, candidates: Candidates) -> Iterator[Feature]:
     yield single("label classes", at(classes, first_mark - 2), at(classes, first_mark - 1), has_label)
     yield single("label class", at(classes, first_mark - 1), has_label, np.digitize(first_mark - starts, _LENGTH_EDGES))
     in_first = positions < first_mark[rows]
-    yield Feature(rows[in_first], _slots("opening", this, following)[in_first], 1 / np.sqrt(first_mark - starts + 1))
+    yield Feature(
+        rows[in_first], _slots("opening", this[in_first], following[in_first]), 1 / np.sqrt(first_mark - starts + 1)
+    )
 
     # An ending is furniture only after a finished sentence.
     ids_before = tokens.ids[np.maximum(starts - 2, 0)]
@@ -123,5 +133,5 @@ _SYMBOL, _CLASS = _hashed(_symbol), _hashed(_class)
 def _slots(name: str, *values: np.ndarray) -> np.ndarray:
     hashes = np.full(len(values[0]), stable_hash(name), np.uint64)
     for each in values:
-        hashes = combine_hashes(hashes, each.astype(np.uint64))
-    return (hashes % np.uint64(SLOTS)).astype(np.int32)
+        mix_in(hashes, each.astype(np.uint64, copy=False))
+    return (hashes & np.uint64(SLOTS - 1)).view(np.int64)

@@ -1,8 +1,9 @@
 """Counted n-grams with their words' names and the statistics that judge them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -76,11 +77,19 @@ class Candidates:
     def association(self) -> dict[str, np.ndarray]:
         return self.over_pairs(self.totals.association(*self.pairs))
 
+    def of_edge_words(self, function: Callable[[str], Any], edge: np.ndarray) -> tuple[list, np.ndarray]:
+        """`function` of each distinct name among the `firsts` or the `lasts`, and each candidate's place in that list."""
+        distinct, places = np.unique(self.words[edge], return_inverse=True)
+        return [function(self.vocabulary[word]) for word in distinct.tolist()], places
+
     def edge_syllables(self, table: HashTable) -> tuple[np.ndarray, np.ndarray]:
         """The inside-word shares of each candidate's first syllable, and of its last."""
-        firsts = [syllables(names[0], self.language)[0] for names in self.names]
-        lasts = [syllables(names[-1], self.language)[-1] for names in self.names]
-        return inside_word(table, firsts, self.language), inside_word(table, lasts, self.language)
+
+        def shares(edge: np.ndarray, which: int) -> np.ndarray:
+            parts, places = self.of_edge_words(lambda name: syllables(name, self.language)[which], edge)
+            return inside_word(table, parts, self.language)[places]
+
+        return shares(self.firsts, 0), shares(self.lasts, -1)
 
     def features(self, edge_syllables: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """The learned score's input. Nothing in it names a phrase or a content word, so it cannot memorise them."""
@@ -88,7 +97,12 @@ class Candidates:
         log_frequency = np.log(frequency)
         classes = np.eye(len(WordClass))[(self.words & CLASS_MASK).astype(int)]
         inner = np.add.reduceat(classes, self.firsts) - classes[self.firsts] - classes[self.lasts]
-        lengths = [[len(syllables(name, self.language)) for name in (names[0], names[-1])] for names in self.names]
+        lengths = np.column_stack(
+            [
+                np.take(*self.of_edge_words(lambda name: len(syllables(name, self.language)), edge))
+                for edge in (self.firsts, self.lasts)
+            ]
+        )
         pair_counts = np.log(np.maximum(totals.count(combine_hashes(*self.pairs)), 1))
         columns = [
             log_frequency,
@@ -117,4 +131,4 @@ class Candidates:
                 self.column(f"{side}_commonest") / frequency,
                 np.sqrt(neighbours / frequency[:, None]),
             ]
-        return np.column_stack(columns).astype(float)
+        return np.column_stack(columns)

@@ -39,7 +39,9 @@ def _untrained_score(candidates: Candidates) -> np.ndarray:
 def _is_listed(texts: list[str], phrases: tuple[str, ...], language: Language) -> np.ndarray:
     listed = listed_forms(phrases, language)
     return (
-        np.array([matching_form(text, language) in listed for text in texts]) if listed else np.zeros(len(texts), bool)
+        np.array([matching_form(text, language) in listed for text in texts], bool)
+        if listed
+        else np.zeros(len(texts), bool)
     )
 
 
@@ -51,7 +53,10 @@ class Judge:
         self._coupling = HashTable.stored_in(self._weights, "coupling", ())
 
     def judge(self, candidates: Candidates) -> pa.Table:
-        """A row of mwes/ for each candidate, with the first `filter` that it failed, or null."""
+        """A row of mwes/ for each candidate, with the first `filter` that it failed, or null.
+
+        Those that fail may be left out, unless `keep_discarded` is set.
+        """
         if not len(candidates):
             return SCHEMAS["mwes_discarded"].empty_table()
         settings = self._settings
@@ -76,12 +81,29 @@ class Judge:
             else:
                 score = _untrained_score(candidates).round(6)
             # Text that starts with half a syllable cannot be written down, whatever its score.
-            failures["fused_start"] = np.array([names[0][0] == FUSED_MARK for names in candidates.names])
+            failures["fused_start"] = np.take(
+                *candidates.of_edge_words(lambda name: name[0] == FUSED_MARK, candidates.firsts)
+            )
             failures["score"] = score < self._threshold
         else:
             score = np.minimum(statistics["left_variety"], statistics["right_variety"])
             failures |= self._paper_failures(statistics, coupling)
 
+        if not settings.keep_discarded and not settings.always_keep:
+            # Most fail, and spelling them out would take longer than judging them.
+            passes = ~np.any(list(failures.values()), axis=0)
+            candidates, score = candidates.select(passes), score[passes]
+            statistics, failures = ({name: each[name][passes] for name in each} for each in (statistics, failures))
+        return self._rows(candidates, statistics, score, failures)
+
+    def _rows(
+        self,
+        candidates: Candidates,
+        statistics: dict[str, np.ndarray],
+        score: np.ndarray,
+        failures: dict[str, np.ndarray],
+    ) -> pa.Table:
+        settings = self._settings
         texts = [spell(names, candidates.language) for names in candidates.names]
         is_kept, is_dropped = (
             _is_listed(texts, phrases, candidates.language) for phrases in (settings.always_keep, settings.always_drop)
@@ -100,7 +122,9 @@ class Judge:
             "examples": [list(zip(*row, strict=True)) for row in examples],
         }
         filters = np.select(list(failures.values()), list(failures), "")
-        return pa.table(columns, EXPRESSIONS).append_column(DISCARDED_BY, pa.array(filters, mask=filters == ""))
+        return pa.table(columns, EXPRESSIONS).append_column(
+            DISCARDED_BY, pa.array(filters, pa.string(), mask=filters == "")
+        )
 
     def _paper_failures(
         self, statistics: dict[str, np.ndarray], coupling: dict[str, np.ndarray]

@@ -2,14 +2,14 @@
 
 from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 
 from tsheg.formats.corpus import read_tables
 from tsheg.models.mwe.candidates import Candidates
-from tsheg.models.mwe.nagao import count_ngrams, suffixes
-from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
+from tsheg.models.mwe.nagao import count_ngrams
+from tsheg.models.mwe.pairs import Totals, add_up, all_words, count_pairs
 from tsheg.models.mwe.stream import WordStream
+from tsheg.models.mwe.suffixes import BLOCK, suffix_blocks
 from tsheg.models.words.cutters import load_cutter
 from tsheg.settings import ExpressionSettings, Settings
 from tsheg.text.language import Language
@@ -19,30 +19,22 @@ from tsheg.text.tokens import Tokens
 _LOWEST_FREQUENCY = 3
 
 
-def lowest_frequency(settings: ExpressionSettings) -> int:
-    """What is known of `min_frequency` before the corpus's size is."""
-    return settings.min_frequency or _LOWEST_FREQUENCY
-
-
-def min_frequency(settings: ExpressionSettings, totals: Totals) -> int:
+def min_frequency(settings: ExpressionSettings, words: int) -> int:
     """Chance repeats grow with the corpus: 3 at 1 MB, 5 at 15 MB, 10 at 100 MB, 25 at 1 GB."""
-    return settings.min_frequency or max(_LOWEST_FREQUENCY, round(5 * (totals.words / 1e6) ** 0.4))
+    return settings.min_frequency or max(_LOWEST_FREQUENCY, round(5 * (words / 1e6) ** 0.4))
 
 
-def suffix_rows(
-    stream: WordStream, totals: Totals, sentences: pa.Table, batch: int, settings: ExpressionSettings
-) -> tuple[pa.Table, np.ndarray]:
-    """The input of `count_ngrams`, and each row's key. `sentences` has the `doc_id` and `index` of the stream's."""
-    starts, keys, words = suffixes(stream, totals, min_frequency(settings, totals), settings.max_words)
-    places = sentences.select(["doc_id", "index"]).take(stream.sentences[starts])
-    return places.append_column("words", words).append_column("batch", pa.repeat(batch, len(places))), keys
+def frequent_totals(counts: pa.Table, settings: ExpressionSettings) -> pa.Table:
+    """From rows of `count_pairs`, among which is every batch's row of all its words."""
+    return add_up(counts, min_frequency(settings, all_words(counts)), settings.min_frequency or _LOWEST_FREQUENCY)
 
 
 def find_candidates(stream: WordStream, sentences: pa.Table, settings: ExpressionSettings) -> Candidates:
     """Every frequent n-gram of `stream`."""
-    totals = Totals.from_table(add_up(count_pairs(stream), lowest_frequency(settings)))
-    rows, _ = suffix_rows(stream, totals, sentences, 0, settings)
-    counted = count_ngrams(rows, min_frequency(settings, totals), settings.reduction_margin)
+    totals = Totals.from_table(frequent_totals(count_pairs(stream), settings))
+    least = min_frequency(settings, totals.words)
+    blocks = [block for _, block in suffix_blocks(stream, sentences, totals, least, settings.max_words, buckets=1)]
+    counted = count_ngrams(pa.concat_tables([BLOCK.empty_table(), *blocks]), least, settings.reduction_margin)
     names = dict(zip(stream.vocabulary.tolist(), stream.names, strict=True))
     return Candidates(counted, names, totals, stream.language)
 

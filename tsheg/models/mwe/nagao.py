@@ -1,178 +1,212 @@
 """Nagao and Mori's n-gram counts from sorted suffixes, with each n-gram's contexts and its substring reduction.
 
-Suffixes with the same first two words hold every occurrence of every n-gram that starts so. The corpus can thus be
-cut by that pair into buckets that are counted apart, exactly.
+The suffixes are sorted a word at a time. Those that start with one n-gram then lie side by side, as a *group*, and
+only a frequent group is sorted further. Counting needs only that equal words meet, so their order is arbitrary.
 """
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tsheg.models.mwe.pairs import Totals, pair_keys
-from tsheg.models.mwe.stream import CLASS_MASK, EDGE, WordStream, is_countable
-from tsheg.text.arrays import flatten, list_array, ranges, running_total
+from tsheg.models.mwe.stream import CLASS_MASK
+from tsheg.models.mwe.suffixes import Bucket
+from tsheg.text.arrays import list_array, ranges
+from tsheg.text.kernels import as_int, kernel, subroutine
 from tsheg.text.language import WordClass
 
 EXAMPLES = 3
-# A suffix carries the word before it and the word after it.
-_NEIGHBOURS = 2
 _SHORTEST_NGRAM = 2
-_NO_WORD = -1
+# Whole numbers add up the same in any order, so the entropy does not depend on the sharding.
 _ENTROPY_UNITS = 2**20
-
-Columns = dict[str, np.ndarray | pa.Array]
-
-
-def suffixes(
-    stream: WordStream, totals: Totals, min_frequency: int, max_words: int
-) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    """Each suffix's position, first pair, and words with a neighbour on each side.
-
-    No frequent n-gram holds a rare pair, so a suffix stops at its first. That loses nothing.
-    """
-    words = stream.words
-    keys = pair_keys(words)
-    distinct, inverse = np.unique(keys, return_inverse=True)
-    countable = is_countable(words)
-    is_frequent = countable[:-1] & countable[1:] & (totals.count(distinct) >= min_frequency)[inverse]
-    starts, rare_pairs = np.flatnonzero(is_frequent), np.flatnonzero(~is_frequent)
-    last_words = rare_pairs[np.searchsorted(rare_pairs, starts)]
-    lengths = np.minimum(last_words - starts + 1, max_words) + _NEIGHBOURS
-    return starts, keys[starts], list_array(words[ranges(starts - 1, lengths)], lengths)
+_CLASSES, _EDGE = len(WordClass), int(WordClass.EDGE)
+_SIDES = ("left", "right", "pair")
+_LEFT, _RIGHT, _PAIR = range(len(_SIDES))
+# An n-gram's row of results. `start` is that of a suffix that it opens.
+_START, _LENGTH, _FREQUENCY, _DOCUMENTS = _COUNTS = range(4)
+# Each side's row. `terms` is the sum of t log t over how often each neighbour occurs. The classes' counts follow.
+_VARIETY, _TERMS, _COMMONEST, _FIRST_CLASS = range(4)
 
 
-def count_ngrams(rows: pa.Table, min_frequency: int, margin: float) -> pa.Table:
-    """Every n-gram of `min_frequency` or more in a bucket's suffixes (`words`, `doc_id`, `index`, `batch`).
+def count_ngrams(blocks: pa.Table, min_frequency: int, margin: float) -> pa.Table:
+    """Every n-gram of `min_frequency` or more in a bucket's blocks of suffixes, with the `block` of an occurrence.
 
     `is_piece` marks one that a longer string accounts for, but for a share `margin` of its occurrences.
     """
-    rows = _in_document_order(rows)
-    # Column 0 of the matrix is a suffix's left neighbour, so its n-th word is in column n.
-    matrix, vocabulary, sizes = _word_matrix(rows["words"])
-    order = _order_of_rows(matrix[:, 1:])
-    matrix, suffix_lengths = matrix[order], sizes[order] - _NEIGHBOURS
-    shared_words = _shared_with_previous_row(matrix[:, 1:])
-
-    tables = []
-    # These suffixes still start with a frequent n-gram. Those with the same n-gram lie side by side.
-    alive = np.arange(len(rows))
-    for n in range(_SHORTEST_NGRAM, matrix.shape[1] - _NEIGHBOURS + 1):
-        alive = alive[suffix_lengths[alive] >= n]
-        ngrams = _run_numbers(shared_words[alive] < n)
-        alive = alive[np.bincount(ngrams)[ngrams] >= min_frequency]
-        starts_ngram = shared_words[alive] < n
-        ngrams = _run_numbers(starts_ngram)
-        frequency = np.bincount(ngrams)
-        words = vocabulary[matrix[alive[starts_ngram], 1 : n + 1]].ravel()
-        contexts = _contexts(ngrams, frequency, matrix[alive, 0], matrix[alive, n + 1], vocabulary)
-        commonest_extension = np.maximum(contexts["left_commonest"], contexts["right_commonest"])
-        columns = {
-            "words": list_array(words, np.full(len(frequency), n)),
-            "frequency": frequency,
-            "is_piece": frequency - commonest_extension <= margin * frequency,
-        }
-        tables.append(pa.table(columns | contexts | _occurrences(ngrams, order[alive], rows)))
-    return pa.concat_tables(tables)
-
-
-def _in_document_order(rows: pa.Table) -> pa.Table:
-    """With a number for each `document`, since numbers sort and compare much faster than ids."""
-    doc_ids = rows["doc_id"].combine_chunks().dictionary_encode()
-    numbers = pc.rank(doc_ids.dictionary).take(doc_ids.indices)
-    return rows.append_column("document", numbers).sort_by([("document", "ascending"), ("index", "ascending")])
-
-
-def _word_matrix(words: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each list of words as a padded row of small numbers; the hash that each number stands for; each list's size."""
-    hashes, sizes = flatten(words)
-    encoded = pa.array(hashes).dictionary_encode()
-    width = sizes.max(initial=_SHORTEST_NGRAM + _NEIGHBOURS)
-    matrix = np.full((len(sizes), width), _NO_WORD, np.int32)
-    is_filled = np.arange(width) < sizes[:, None]
-    matrix[is_filled] = encoded.indices.to_numpy()
-    return matrix, encoded.dictionary.to_numpy(), sizes
-
-
-def _order_of_rows(matrix: np.ndarray) -> np.ndarray:
-    """An order in which rows that start alike lie side by side: this is the suffix sort.
-
-    numpy is told to see each row as one string of raw bytes, which it sorts in a single pass, not column by column.
-    The order of two different words is then arbitrary, but counting needs only that equal ones meet.
-    """
-    row_of_bytes = np.dtype((np.void, matrix.shape[1] * matrix.itemsize))
-    return np.argsort(np.ascontiguousarray(matrix).view(row_of_bytes).ravel(), kind="stable")
-
-
-def _shared_with_previous_row(matrix: np.ndarray) -> np.ndarray:
-    """How many leading columns each row has in common with the row above. The first row has none."""
-    # One more column never agrees, so that two equal rows have a first difference too.
-    agrees = np.zeros((len(matrix), matrix.shape[1] + 1), bool)
-    agrees[1:, :-1] = matrix[1:] == matrix[:-1]
-    return agrees.argmin(axis=1)
-
-
-def _run_numbers(starts_run: np.ndarray) -> np.ndarray:
-    """For each element, the number of its run, from 0."""
-    return np.cumsum(starts_run) - 1
-
-
-def _pack(high: np.ndarray, low: np.ndarray) -> np.ndarray:
-    """Two numbers under 2**31 as one, which sorts as the pair would."""
-    return high.astype(np.int64) << 32 | low
-
-
-def _unpack(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return packed >> 32, packed & 0xFFFFFFFF
-
-
-def _contexts(
-    ngrams: np.ndarray, frequency: np.ndarray, left: np.ndarray, right: np.ndarray, vocabulary: np.ndarray
-) -> Columns:
-    """Variety and entropy of the neighbours. `ngrams`, `left` and `right` have an element for each occurrence."""
-    count = len(frequency)
-    is_edge = vocabulary == EDGE
-    word_classes = (vocabulary & CLASS_MASK).astype(np.int64)
-    pairs = pa.array(left.astype(np.int64) * len(vocabulary) + right).dictionary_encode().indices.to_numpy()
-    columns: Columns = {}
-    for side, neighbours, at_edge in [
-        ("left", left, is_edge[left]),
-        ("right", right, is_edge[right]),
-        ("pair", pairs, is_edge[left] | is_edge[right]),
-    ]:
-        distinct, times = np.unique(_pack(ngrams, neighbours)[~at_edge], return_counts=True)
-        owners, _ = _unpack(distinct)
-        # An edge is a new neighbour each time, as anything could stand there.
-        edges = np.bincount(ngrams[at_edge], minlength=count)
-        columns[f"{side}_variety"] = np.bincount(owners, minlength=count) + edges
-        # Whole numbers add up the same in any order, so the entropy does not depend on the sharding.
-        whole_terms = np.round(times * np.log(times) * _ENTROPY_UNITS)
-        sum_of_terms = np.bincount(owners, whole_terms, count) / _ENTROPY_UNITS
-        columns[f"{side}_entropy"] = np.maximum(np.log(frequency) - sum_of_terms / frequency, 0)
-        if side != "pair":
-            commonest = np.zeros(count, np.int64)
-            np.maximum.at(commonest, owners, times)
-            columns[f"{side}_commonest"] = commonest
-            # A grid with a row for each n-gram and a column for each class of neighbour.
-            cells = ngrams * len(WordClass) + word_classes[neighbours]
-            grid = np.bincount(cells, minlength=count * len(WordClass))
-            columns[f"{side}_classes"] = list_array(grid, np.full(count, len(WordClass)))
-    return columns
-
-
-def _occurrences(ngrams: np.ndarray, occurrences: np.ndarray, rows: pa.Table) -> Columns:
-    """Each n-gram's number of documents, and its first sentence in the first few. `occurrences` index `rows`."""
-    # `rows` is in document order, so this puts each n-gram's occurrences in that order.
-    _, occurrences = _unpack(np.sort(_pack(ngrams, occurrences)))
-    documents = rows["document"].to_numpy()[occurrences]
-    opens_document = np.ones(len(ngrams), bool)
-    opens_document[1:] = (ngrams[1:] != ngrams[:-1]) | (documents[1:] != documents[:-1])
-    one_in_each_document = occurrences[opens_document]
-    document_counts = np.bincount(ngrams[opens_document])
-    firsts, shown = running_total(document_counts)[:-1], np.minimum(document_counts, EXAMPLES)
-    examples = one_in_each_document[ranges(firsts, shown)]
-    return {
-        "documents": document_counts,
-        "example_documents": list_array(rows["doc_id"].take(examples).cast(pa.string()).combine_chunks(), shown),
-        "example_sentences": list_array(rows["index"].to_numpy()[examples], shown),
-        "batch": rows["batch"].to_numpy()[one_in_each_document[firsts]],
+    bucket = Bucket.of(blocks)
+    counts, sides, examples = _count(bucket, min_frequency)
+    frequency, shown = counts[:, _FREQUENCY], np.minimum(counts[:, _DOCUMENTS], EXAMPLES)
+    words = bucket.vocabulary[bucket.words[ranges(counts[:, _START] + 1, counts[:, _LENGTH])]]
+    sentences = examples[np.arange(EXAMPLES) < shown[:, None]]
+    columns = {
+        "words": list_array(words, counts[:, _LENGTH]),
+        "frequency": frequency,
+        "is_piece": frequency - sides[:, :_PAIR, _COMMONEST].max(axis=1) <= margin * frequency,
+        "documents": counts[:, _DOCUMENTS],
+        "example_documents": list_array(bucket.doc_ids.take(bucket.documents[sentences]), shown),
+        "example_sentences": list_array(bucket.indices[sentences], shown),
+        "block": bucket.blocks[examples[:, 0]],
     }
+    for name, side in zip(_SIDES, sides.swapaxes(0, 1), strict=True):
+        columns[f"{name}_variety"] = side[:, _VARIETY]
+        columns[f"{name}_entropy"] = np.maximum(np.log(frequency) - side[:, _TERMS] / _ENTROPY_UNITS / frequency, 0)
+        if name != "pair":
+            columns[f"{name}_commonest"] = side[:, _COMMONEST]
+            classes = side[:, _FIRST_CLASS:].astype(np.uint32).ravel()
+            columns[f"{name}_classes"] = list_array(classes, np.full(len(counts), _CLASSES))
+    return pa.table(columns)
+
+
+def _count(bucket: Bucket, min_frequency: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    suffixes, vocabulary_size = bucket.suffixes, len(bucket.vocabulary)
+    # There are far fewer n-grams than this, and memory that is never written to takes no room.
+    most = len(bucket.words) // min_frequency + 1
+    counts, examples = np.empty((most, len(_COUNTS)), np.int64), np.empty((most, EXAMPLES), np.int64)
+    sides = np.zeros((most, len(_SIDES), _FIRST_CLASS + _CLASSES), np.int64)
+    times = np.arange(len(suffixes) + 1)
+    terms = np.round(times * np.log(np.maximum(times, 1)) * _ENTROPY_UNITS).astype(np.int64)
+    # A sentence's document and index as one number, which sorts as the pair would.
+    places = bucket.documents << 32 | (bucket.indices.astype(np.int64) + (1 << 31))
+    facts = bucket.words, (bucket.vocabulary & CLASS_MASK).astype(np.int8), places, terms
+    tallies, seen = np.zeros(vocabulary_size, np.int64), np.empty(vocabulary_size, np.int64)
+    room = np.empty_like(suffixes), np.empty((most + 1, 3), np.int64), np.full(len(bucket.doc_ids), -1), tallies, seen
+    found = _walk_groups(suffixes, min_frequency, *facts, *room, counts, sides, examples)
+    return counts[:found], sides[:found], examples[:found]
+
+
+@kernel
+def _walk_groups(
+    suffixes: np.ndarray,
+    min_frequency: int,
+    words: np.ndarray,
+    classes: np.ndarray,
+    places: np.ndarray,
+    terms: np.ndarray,
+    spare: np.ndarray,
+    waiting: np.ndarray,
+    last_ngram_in: np.ndarray,
+    tallies: np.ndarray,
+    seen: np.ndarray,
+    counts: np.ndarray,
+    sides: np.ndarray,
+    examples: np.ndarray,
+) -> int:
+    """Fill a row of the last three for each n-gram. A `waiting` group has a start, an end and its n-gram's length."""
+    waiting[0, 0], waiting[0, 1], waiting[0, 2] = 0, len(suffixes), 0
+    found, left_to_do = as_int(0), 1
+    while left_to_do:
+        left_to_do -= 1
+        start, end, length = waiting[left_to_do, 0], waiting[left_to_do, 1], waiting[left_to_do, 2]
+        group, is_ngram = suffixes[start:end], length >= _SHORTEST_NGRAM
+        _sort_by_word(group, words, length + 1, tallies, seen, spare)
+        if is_ngram:
+            counts[found, _START], counts[found, _LENGTH], counts[found, _FREQUENCY] = (
+                group[0].start,
+                length,
+                len(group),
+            )
+            counts[found, _DOCUMENTS] = _count_documents(group, places, found, last_ngram_in, examples[found])
+            _add_left_neighbours(group, words, classes, terms, tallies, seen, sides[found, _LEFT])
+
+        # Each run with one right neighbour is the group of a longer n-gram.
+        while start < end:
+            neighbour, run_end = words[suffixes[start].start + length + 1], start + 1
+            while run_end < end and words[suffixes[run_end].start + length + 1] == neighbour:
+                run_end += 1
+            if is_ngram:
+                _add_neighbour(classes[neighbour], run_end - start, terms, sides[found, _RIGHT])
+                if classes[neighbour] == _EDGE:
+                    sides[found, _PAIR, _VARIETY] += run_end - start
+                else:
+                    run = suffixes[start:run_end]
+                    _add_left_neighbours(run, words, classes, terms, tallies, seen, sides[found, _PAIR])
+            if run_end - start >= min_frequency and suffixes[start].length > length:
+                waiting[left_to_do, 0], waiting[left_to_do, 1], waiting[left_to_do, 2] = start, run_end, length + 1
+                left_to_do += 1
+            start = run_end
+        found += is_ngram
+    return found
+
+
+@subroutine
+def _tally(group: np.ndarray, words: np.ndarray, column: int, tallies: np.ndarray, seen: np.ndarray) -> int:
+    """Count the suffixes' words in that column, list the distinct ones in `seen`, and return how many those are.
+
+    Column 0 is the left neighbour. The caller must put their tallies back to 0.
+    """
+    distinct = 0
+    for at in range(len(group)):
+        word = words[group[at].start + column]
+        if not tallies[word]:
+            seen[distinct] = word
+            distinct += 1
+        tallies[word] += 1
+    return distinct
+
+
+@subroutine
+def _sort_by_word(
+    group: np.ndarray, words: np.ndarray, column: int, tallies: np.ndarray, seen: np.ndarray, spare: np.ndarray
+) -> None:
+    """A counting sort: each word's tally becomes the next free place in its run."""
+    distinct, total = _tally(group, words, column, tallies, seen), 0
+    for number in range(distinct):
+        tallies[seen[number]], total = total, total + tallies[seen[number]]
+    for at in range(len(group)):
+        word = words[group[at].start + column]
+        spare[tallies[word]] = group[at]
+        tallies[word] += 1
+    for at in range(len(group)):
+        group[at] = spare[at]
+    for number in range(distinct):
+        tallies[seen[number]] = 0
+
+
+@subroutine
+def _add_left_neighbours(
+    group: np.ndarray,
+    words: np.ndarray,
+    classes: np.ndarray,
+    terms: np.ndarray,
+    tallies: np.ndarray,
+    seen: np.ndarray,
+    side: np.ndarray,
+) -> None:
+    for number in range(_tally(group, words, as_int(0), tallies, seen)):
+        _add_neighbour(classes[seen[number]], tallies[seen[number]], terms, side)
+        tallies[seen[number]] = 0
+
+
+@subroutine
+def _add_neighbour(word_class: int, times: int, terms: np.ndarray, side: np.ndarray) -> None:
+    side[_FIRST_CLASS + word_class] += times
+    if word_class == _EDGE:
+        # An edge is a new neighbour each time, as anything could stand there.
+        side[_VARIETY] += times
+    else:
+        side[_VARIETY], side[_TERMS] = side[_VARIETY] + 1, side[_TERMS] + terms[times]
+        side[_COMMONEST] = max(side[_COMMONEST], times)
+
+
+@subroutine
+def _count_documents(
+    group: np.ndarray, places: np.ndarray, ngram: int, last_ngram_in: np.ndarray, examples: np.ndarray
+) -> int:
+    """Also fill `examples` with the n-gram's first sentence in each of its first few documents."""
+    documents = 0
+    for at in range(len(group)):
+        sentence = as_int(group[at].sentence)
+        document, shown = places[sentence] >> 32, min(documents, EXAMPLES)
+        documents += last_ngram_in[document] != ngram
+        last_ngram_in[document] = ngram
+        if shown == EXAMPLES and places[sentence] >= places[examples[shown - 1]]:
+            continue
+        # It takes its place in the order, and each example that it displaces moves on.
+        for rank in range(EXAMPLES):
+            if rank == shown:
+                examples[rank] = sentence
+                break
+            is_same_document = places[examples[rank]] >> 32 == document
+            if places[sentence] < places[examples[rank]]:
+                examples[rank], sentence = sentence, examples[rank]
+            if is_same_document:
+                break
+    return documents

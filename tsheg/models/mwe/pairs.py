@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tsheg.models.mwe.stream import EDGE, WordStream, is_countable
-from tsheg.text.arrays import places_in_sorted
+from tsheg.models.mwe.stream import CLASS_MASK, EDGE, WordStream
 from tsheg.text.hashes import combine_hashes
+from tsheg.text.kernels import kernel
+from tsheg.text.key_table import KeyTable
 
 # The key under which all words and all sentences are counted.
 _ALL_WORDS = np.uint64(1)
@@ -21,41 +22,63 @@ def pair_keys(words: np.ndarray) -> np.ndarray:
 
 
 def count_pairs(stream: WordStream) -> pa.Table:
-    """`key`, `count` and `sentences` of each word and pair, and how often each word `opens` and `closes` a phrase."""
-    words = stream.words
-    countable = is_countable(words)
-    singles, pairs = np.flatnonzero(countable), np.flatnonzero(countable[:-1] & countable[1:])
-    encoded = pa.array(np.concatenate([words[singles], pair_keys(words)[pairs]])).dictionary_encode()
-    ids = encoded.indices.to_numpy().astype(np.int64)
-    places = np.sort(ids << 32 | stream.sentences[np.concatenate([singles, pairs])])
-    tallied = [
-        ids,
-        places[np.diff(places, prepend=-1) > 0] >> 32,
-        *(ids[: len(singles)][words[singles + side] == EDGE] for side in (-1, 1)),
-    ]
-    counts = [np.bincount(each, minlength=len(encoded.dictionary)) for each in tallied]
-    counted = pa.table([encoded.dictionary, *counts], ["key", *COUNTS])
-    whole = [[_ALL_WORDS], [len(singles)], [len(np.unique(stream.sentences[singles]))], [0], [0]]
-    return pa.concat_tables([counted, pa.table(whole, schema=counted.schema)])
+    """`key`, `count` and `sentences` of each word and pair, and how often each word `opens` and `closes` a phrase.
+
+    The last row is of all the words together.
+    """
+    singles, pairs = (pa.array(keys).dictionary_encode() for keys in (stream.vocabulary, pair_keys(stream.words)))
+    keys = np.concatenate([singles.dictionary, pairs.dictionary, [_ALL_WORDS]])
+    counts, last_sentences = np.zeros((len(COUNTS), len(keys)), np.int32), np.full(len(keys), -1, np.int32)
+    of_words, of_pairs = singles.indices.to_numpy().take(stream.ids), pairs.indices.to_numpy() + len(singles.dictionary)
+    _tally(stream.words, stream.sentences, of_words, of_pairs, last_sentences, counts)
+    return pa.table([keys, *counts], ["key", *COUNTS]).filter((counts[0] > 0) | (keys == _ALL_WORDS))
 
 
-def add_up(counts: pa.Table, min_count: int) -> pa.Table:
+@kernel
+def _tally(
+    words: np.ndarray,
+    sentences: np.ndarray,
+    of_words: np.ndarray,
+    of_pairs: np.ndarray,
+    last_sentences: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """`of_words` and `of_pairs` give each one's column in `counts`."""
+    times, in_sentences, opens, closes = counts[0], counts[1], counts[2], counts[3]
+    for at in range(1, len(words) - 1):
+        if words[at] > CLASS_MASK:
+            opens[of_words[at]] += words[at - 1] == EDGE
+            closes[of_words[at]] += words[at + 1] == EDGE
+            columns = (np.int32(len(times) - 1), of_words[at], of_pairs[at])
+            for number in range(3 if words[at + 1] > CLASS_MASK else 2):
+                times[columns[number]] += 1
+                in_sentences[columns[number]] += last_sentences[columns[number]] != sentences[at]
+                last_sentences[columns[number]] = sentences[at]
+
+
+def all_words(counts: pa.Table) -> int:
+    return int(counts["count"].to_numpy()[counts["key"].to_numpy() == _ALL_WORDS].sum(dtype=int))
+
+
+def add_up(counts: pa.Table, min_count: int, min_at_edge: int) -> pa.Table:
     """Give each row its key's totals, and drop the rows of rare keys. A rare place at an edge counts as none."""
-    keys = counts["key"].to_numpy()
-    _, groups = np.unique(keys, return_inverse=True)
+    groups = counts["key"].combine_chunks().dictionary_encode().indices.to_numpy()
+    is_kept = (np.bincount(groups, counts["count"].to_numpy()) >= min_count)[groups]
+    is_kept |= counts["key"].to_numpy() == _ALL_WORDS
+    counts, groups = counts.filter(is_kept), groups[is_kept]
     for name in COUNTS:
         totals = np.bincount(groups, counts[name].to_numpy()).astype(np.int64)
         if name in _EDGE_COUNTS:
-            totals[totals < min_count] = 0
+            totals[totals < min_at_edge] = 0
         counts = counts.set_column(counts.schema.get_field_index(name), name, pa.array(totals[groups]))
-    return counts.filter((counts["count"].to_numpy() >= min_count) | (keys == _ALL_WORDS))
+    return counts
 
 
 @dataclass(frozen=True)
 class Totals:
     """The whole corpus's counts of the frequent words and pairs of one batch."""
 
-    keys: np.ndarray
+    keys: KeyTable
     counts: np.ndarray
     sentence_counts: np.ndarray
     opens: np.ndarray
@@ -63,12 +86,11 @@ class Totals:
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Totals":
-        table = table.sort_by("key")
-        return cls(*(table[name].to_numpy() for name in ("key", *COUNTS)))
+        # A last element of 0 stands for every key that is missing.
+        return cls(KeyTable(table["key"].to_numpy()), *(np.append(table[name].to_numpy(), 0) for name in COUNTS))
 
     def _look_up(self, values: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        rows = places_in_sorted(keys, self.keys)
-        return np.where(self.keys[rows] == keys, values[rows], 0)
+        return values.take(self.keys.rows(keys, missing=-1))
 
     def count(self, keys: np.ndarray) -> np.ndarray:
         return self._look_up(self.counts, keys)

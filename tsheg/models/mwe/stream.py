@@ -1,45 +1,60 @@
 """Sentences as one stream of words, with an edge wherever an n-gram may not cross."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from tsheg.text.arrays import running_total
 from tsheg.text.hashes import stable_hash
+from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind, Language, WordClass
 from tsheg.text.pieces import Pieces, renumbered
+from tsheg.text.spellings import Fact, Spellings
 
 # A word is a 64-bit hash whose low bits are its class. These two are neighbours, but never part of an n-gram.
 EDGE, SYMBOL = np.uint64(WordClass.EDGE), np.uint64(WordClass.NUMERAL)
 CLASS_MASK = np.uint64(15)
 FUSED_MARK = "-"
 _EDGE_NAME, _SYMBOL_NAME = "", "0"
+_ALL_BUT_CLASS, _NATIVE = ~int(CLASS_MASK), Kind.NATIVE
+# `fused_hash` is 0 unless it can be a particle that is fused into the word before. A bare piece lacks a joiner.
+_PIECE = np.dtype([("hash", "u8"), ("fused_hash", "u8"), ("length", "i4"), ("is_bare", "?"), ("is_spaced", "?")], True)
 
 
 def is_countable(words: np.ndarray) -> np.ndarray:
     return words > CLASS_MASK
 
 
-@lru_cache(maxsize=1 << 18)
 def word_hash(name: str, language: Language) -> int:
     if name in (_EDGE_NAME, _SYMBOL_NAME):
         return int(SYMBOL if name else EDGE)
-    return stable_hash(name) & ~int(CLASS_MASK) | language.word_classes.get(name.lower(), WordClass.CONTENT)
+    return stable_hash(name) & _ALL_BUT_CLASS | language.word_classes.get(name.lower(), 0)
 
 
-@lru_cache(maxsize=1 << 18)
-def _describe(piece: str, language: Language) -> tuple[str, bool, bool]:
-    """A piece's name, whether it lacks a joiner, and whether a space follows it."""
-    word = piece.strip()
+def _name(language: Language, piece: str) -> str:
+    word, joiner = piece.strip(), language.joiner
     kind = language.kind_of(word) if word else Kind.BREAK
-    if kind != Kind.NATIVE:
-        return _SYMBOL_NAME if kind >= Kind.NUMBER else _EDGE_NAME, False, False
-    name = language.joiner.join(filter(None, word.split(language.joiner))) if language.joiner else word
-    return name, name == word, word != piece
+    if kind != _NATIVE:
+        return _SYMBOL_NAME if kind >= Kind.NUMBER else _EDGE_NAME
+    return joiner.join(filter(None, word.split(joiner))) if joiner else word
+
+
+@cache
+def _facts_in(language: Language) -> tuple[Fact, Fact]:
+    """A piece's name, and its `_PIECE`."""
+    name_of = Fact.of_spelling(partial(_name, language), object)
+
+    def describe(piece: str, name: str) -> tuple[int, int, int, bool, bool]:
+        fused_name, word = FUSED_MARK + name, piece.strip()
+        fused = word_hash(fused_name, language) if fused_name in language.word_classes else 0
+        is_native = name not in (_EDGE_NAME, _SYMBOL_NAME)
+        return word_hash(name, language), fused, len(piece), is_native and name == word, is_native and word != piece
+
+    def described(spellings: Spellings, ids: np.ndarray) -> list[tuple]:
+        return list(map(describe, spellings.strings(ids), spellings.values(name_of, ids).tolist()))
+
+    return name_of, Fact(described, _PIECE)
 
 
 def spell(names: Sequence[str], language: Language) -> str:
@@ -52,6 +67,7 @@ def spell(names: Sequence[str], language: Language) -> str:
 class WordStream:
     language: Language
     names: list[str]
+    """A name stands here once for each way in which it is spelled."""
     vocabulary: np.ndarray
     """The hash of each name."""
     ids: np.ndarray
@@ -64,40 +80,48 @@ class WordStream:
     @classmethod
     def of(cls, sentences: Pieces, language: Language, spaced: bool = False) -> "WordStream":
         """From pieces that join to each sentence. A space is an edge, unless `spaced` says that words have them."""
-        # An empty piece, which is an edge, goes before each sentence and after the last.
-        distinct, places = renumbered(sentences.ids, len(sentences.spellings))
-        spellings = ["", *sentences.spellings.strings(distinct)]
-        pieces = np.insert(places + 1, sentences.text_starts, 0)
-        piece_names, is_bare, is_spaced = zip(*map(_describe, spellings, itertools.repeat(language)), strict=True)
-
-        # The edge after a sentence belongs to it, and so does the stream's first edge to the first sentence.
-        pieces_with_edge = np.diff(sentences.text_starts) + 1
-        rows = np.append(0, np.repeat(np.arange(len(pieces_with_edge)), pieces_with_edge))
-        offsets_in_batch = running_total(np.array(list(map(len, spellings)))[pieces])
-        sentence_offsets = offsets_in_batch[running_total(pieces_with_edge) + 1]
-        starts = offsets_in_batch[:-1] - sentence_offsets[rows]
-
-        # Each spelling has a name, and a second one if it can be a particle that is fused into the word before.
-        names: dict[str, int] = defaultdict(itertools.count().__next__)
-        plain_ids = np.array([names[name] for name in piece_names], np.int32)
-        fused_names = [FUSED_MARK + name for name in piece_names]
-        fused_ids = np.array([names[name] if name in language.word_classes else 0 for name in fused_names], np.int32)
+        spellings, (name_of, piece_facts) = sentences.spellings, _facts_in(language)
+        edge = spellings.ids_of([_EDGE_NAME])
+        spellings.table(piece_facts, edge)
+        facts = spellings.table(piece_facts, sentences.ids)
+        forms, rows, starts = np.empty((3, 2 * len(sentences.ids) + len(sentences.text_starts)), np.int32)
         spaces_are_edges = not spaced and language.joiner != " "
-        ends_at_edge = np.array(is_spaced)[pieces] & spaces_are_edges
-        runs_into_next = np.array(is_bare)[pieces] & ~ends_at_edge
-        is_fused = np.append(False, runs_into_next[:-1]) & (fused_ids[pieces] > 0)
-        ids = np.where(is_fused, fused_ids[pieces], plain_ids[pieces])
+        count = _lay_out(sentences.ids, sentences.text_starts, facts, edge[0], spaces_are_edges, forms, rows, starts)
 
-        space_edges = np.flatnonzero(ends_at_edge) + 1
-        return cls(
-            language,
-            list(names),
-            np.array([word_hash(name, language) for name in names], np.uint64),
-            np.insert(ids, space_edges, names[_EDGE_NAME]),
-            np.insert(rows, space_edges, rows[space_edges]).astype(np.int32),
-            np.insert(starts, space_edges, 0).astype(np.int32),
-        )
+        distinct, ids = renumbered(forms[:count], 2 * len(spellings))
+        pieces, is_fused = distinct >> 1, distinct & 1 == 1
+        names = spellings.values(name_of, pieces)
+        names[is_fused] = FUSED_MARK + names[is_fused]
+        vocabulary = np.where(is_fused, facts["fused_hash"][pieces], facts["hash"][pieces])
+        return cls(language, names.tolist(), vocabulary, ids, rows[:count], starts[:count])
 
     @cached_property
     def words(self) -> np.ndarray:
-        return self.vocabulary[self.ids]
+        return self.vocabulary.take(self.ids)
+
+
+@kernel
+def _lay_out(
+    pieces: np.ndarray,
+    text_starts: np.ndarray,
+    facts: np.ndarray,
+    edge: int,
+    spaces_are_edges: bool,
+    forms: np.ndarray,
+    rows: np.ndarray,
+    starts: np.ndarray,
+) -> int:
+    """A form is twice a piece's id, plus 1 if it is fused. The edge after a sentence belongs to it."""
+    forms[0], rows[0], starts[0], count = 2 * edge, 0, 0, 1
+    for row in range(len(text_starts) - 1):
+        offset, runs_on = 0, False
+        for at in range(text_starts[row], text_starts[row + 1]):
+            piece = facts[pieces[at]]
+            forms[count], rows[count], starts[count] = 2 * pieces[at] + (runs_on and piece.fused_hash != 0), row, offset
+            count, offset, runs_on = count + 1, offset + piece.length, piece.is_bare
+            if piece.is_spaced and spaces_are_edges:
+                forms[count], rows[count], starts[count] = 2 * edge, row, offset
+                count, runs_on = count + 1, False
+        forms[count], rows[count], starts[count] = 2 * edge, row, offset
+        count += 1
+    return count

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from tsheg.models.mwe.pairs import Totals, count_pairs
 from tsheg.models.mwe.stream import WordStream, is_countable, word_hash
+from tsheg.text.arrays import is_in_sorted
 from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Language, WordClass
 
@@ -42,7 +44,7 @@ class HashTable:
 
     def get(self, hashes: np.ndarray, defaults: np.ndarray) -> np.ndarray:
         keys = (hashes >> np.uint64(32)).astype(np.uint32)
-        found = np.isin(keys, self.keys)
+        found = is_in_sorted(keys, self.keys) if len(self.keys) else np.zeros(len(keys), bool)
         values = defaults.astype(float)
         values[found] = self.values[np.searchsorted(self.keys, keys[found])]
         return values
@@ -69,8 +71,14 @@ def train_inside_word(stream: WordStream) -> HashTable:
 
 def inside_word(table: HashTable, parts: Sequence[str], language: Language) -> np.ndarray:
     """The three shares of each syllable. One that training never saw may stand anywhere, unless it is a particle."""
-    defaults = np.array([[0.5 * _can_bound(part, language)] * 2 + [0.5] for part in parts]).reshape(-1, 3)
-    return table.get(np.array([word_hash(part, language) for part in parts], np.uint64), defaults)
+    described = [_hash_and_bound(part, language) for part in parts]
+    hashes, can_bound = np.array(described, np.uint64).reshape(-1, 2).T
+    return table.get(hashes, 0.5 * np.column_stack([can_bound, can_bound, np.ones(len(parts))]))
+
+
+@lru_cache(maxsize=1 << 16)
+def _hash_and_bound(part: str, language: Language) -> tuple[int, bool]:
+    return word_hash(part, language), _can_bound(part, language)
 
 
 def train_coupling(streams: Sequence[WordStream]) -> HashTable:

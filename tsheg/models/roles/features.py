@@ -13,10 +13,9 @@ from tsheg.models.roles.clauses import Clause, coarse, is_verb
 from tsheg.models.roles.sentences import Sentences
 from tsheg.text.arrays import places_in_runs, running_total
 from tsheg.text.hashes import stable_hash
-from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind
 from tsheg.text.spellings import Fact, Spellings
-from tsheg.text.tokens import HASH, KIND, Tokens, mix
+from tsheg.text.tokens import HASH, KIND, Tokens, mix_in
 
 # A template names columns. `key+1` is the next token's key.
 TEMPLATES = {
@@ -143,15 +142,9 @@ def feature_hashes(
         return columns[name]
 
     templates = [template for group in groups for template in TEMPLATES[group]]
-    hashes = np.empty((len(rows), len(templates)), np.uint64)
-    hashes[:] = list(map(_hash, templates))
-    for number, template in enumerate(templates):
+    hashes = np.empty((len(templates), len(rows)), np.uint64)
+    for template, of_template in zip(templates, hashes, strict=True):
+        of_template[:] = _hash(template)
         for name in template.split():
-            _mix_in(hashes, number, column(name))
-    return hashes
-
-
-@kernel
-def _mix_in(hashes: np.ndarray, column: int, values: np.ndarray) -> None:
-    for row in range(len(values)):
-        hashes[row, column] = mix(hashes[row, column], values[row])
+            mix_in(of_template, column(name))
+    return hashes.T.copy()

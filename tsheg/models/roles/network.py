@@ -12,7 +12,7 @@ from tsheg.models.roles.folded import PREFIX
 from tsheg.models.roles.sentences import Sentences
 from tsheg.models.roles.word_vectors import WordVectors
 from tsheg.models.roles.words import PLACES
-from tsheg.text.arrays import rows_in_vocabulary
+from tsheg.text.key_table import KeyTable
 
 _PLACE_SIZE = 8
 # Word vectors have length 1. This makes their values as large as the LSTMs' states.
@@ -34,6 +34,7 @@ class RoleNetwork(Reader):
     def __init__(self, shape: Shape, vocabulary: np.ndarray, word_vectors: WordVectors) -> None:
         super().__init__(shape.reader, vocabulary)
         self.word_vocabulary, vectors = word_vectors.table(shape.words, shape.word_size)
+        self._word_rows = KeyTable(self.word_vocabulary)
         self.words = nn.Embedding.from_pretrained(torch.from_numpy(_WORD_SCALE * vectors))
         self.places = nn.Embedding.from_pretrained(0.3 * torch.randn(PLACES, _PLACE_SIZE), freeze=False)
         self.dropout = nn.Dropout(shape.dropout)
@@ -52,7 +53,7 @@ class RoleNetwork(Reader):
             self.rightwards(read)[0],
             self.leftwards(read.flip(1))[0].flip(1),
             syllables,
-            self.words(torch.from_numpy(rows_in_vocabulary(sentences.words.hashes[at], self.word_vocabulary))),
+            self.words(torch.from_numpy(self._word_rows.rows(sentences.words.hashes[at], missing=0))),
             self.places(torch.from_numpy(sentences.words.places[at]).long()),
         ]
         states = self.joint(self.squeeze(self.dropout(torch.cat(inputs, dim=2))))[0]
