@@ -9,10 +9,21 @@ import signal
 import sys
 import threading
 import warnings
+from collections.abc import Sequence
 
 from tsheg.formats.urls import redact
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_BEAMS_OPTIONAL_IMPORTS = (
+    "apitools",
+    "azure",
+    "boto3",
+    "bson",
+    "google.api_core",
+    "google.auth",
+    "google.cloud",
+    "pymongo",
+)
 
 
 def is_debugging() -> bool:
@@ -61,6 +72,22 @@ def tune_process() -> None:
         # By default each freed array goes back to the kernel, which must then map and zero the next one.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
         # Arrow's own allocator would keep a second pool of freed memory beside numpy's.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def import_beam_for(arguments: Sequence[str]) -> None:
+    """Beam imports the client of every service that it finds, which doubles its start-up. A local run needs none.
+
+    With no option for Beam among the command's `arguments`, the run is local.
+    """
+    is_local = not any(argument.startswith("-") for argument in arguments)
+    hidden = [name for name in _BEAMS_OPTIONAL_IMPORTS if is_local and name not in sys.modules]
+    # Python takes None here to mean that the module is not installed.
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import apache_beam  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]

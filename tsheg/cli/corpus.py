@@ -10,6 +10,7 @@ import typer
 from tsheg.cli.options import Device, MaxLength, Models, Threshold, WordList, read_word_list
 from tsheg.cli.summary import summarise
 from tsheg.errors import UsageError
+from tsheg.process import import_beam_for
 
 
 class RecordUnit(StrEnum):
@@ -151,6 +152,7 @@ def _run(
     device: str,
     overwrite: bool,
 ) -> None:
+    import_beam_for(arguments)
     from tsheg.pipelines.job import plan_job
     from tsheg.pipelines.options import parse_beam_options
     from tsheg.pipelines.run import run

@@ -97,7 +97,7 @@ def _sentence_notes(sentences: pa.Table) -> Notes:
     doubtful = []
     for row in np.argsort(probabilities, kind="stable")[: _SAMPLE_SIZES["boundaries"]].tolist():
         if probabilities[row] < 1:
-            before, after = sentences.slice(row, 2).to_pylist()
+            before, after = sentences.select(["text", "end_probability"]).slice(row, 2).to_pylist()
             shown = {"before": before["text"][-_EXCERPT // 2 :], "after": after["text"][: _EXCERPT // 2]}
             doubtful.append([before["end_probability"], shown])
     return {

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
+from tsheg.text.unicode import ascii_part
+
 # Tibetan, Thai and Chinese follow a URL without a space, so they end it.
 _UNSPACED = "\u0e00-\U0010ffff"
 # JSON may write a slash as \/. A password may hold /, ? and @. Digits alone after the colon are a port.
@@ -52,13 +54,14 @@ def redact(text: str) -> str:
 
 def redact_secrets(text: str) -> str:
     """Remove each URL's user, password and secret values. The rest of a query names a page, so it stays."""
-    if "@" in text:
+    plain = ascii_part(text)
+    if "@" in plain:
         text = _USER.sub(r"\1", text)
-    if "%40" in text:
+    if "%40" in plain:
         text = _ENCODED_USER.sub(r"\1", text)
-    if "/(" in text:
+    if "/(" in plain:
         text = _PATH_SESSION.sub("", text)
-    if "=" in text or "%3" in text or "\\u003" in text:
+    if "=" in plain or "%3" in plain or "\\u003" in plain:
         text = _SECRET_PARAMETER.sub(r"\1", text)
     return text
 

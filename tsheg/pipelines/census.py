@@ -7,10 +7,10 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import xxhash
 from apache_beam.pvalue import AsList
 
 from tsheg.formats.notes import SHOWN_SENTENCES, Notes
+from tsheg.text.hashes import quick_hash
 from tsheg.transforms.entries import Entries
 from tsheg.transforms.metrics import timing
 from tsheg.transforms.shuffle import GroupTables, KeyedTable, by_bucket
@@ -28,7 +28,7 @@ def length_notes(records: pa.Table, language: str) -> Notes:
 def sentence_keys(sentences: pa.Table, split: str, path: str) -> pa.Table:
     """A row for each sentence of a staged file. Its place there stands for its text."""
     texts = sentences["text"].cast(pa.binary()).to_pylist()
-    hashes = np.array(list(map(xxhash.xxh3_64_intdigest, texts)), np.uint64)
+    hashes = np.array(list(map(quick_hash, texts)), np.uint64)
     columns = {
         "hash": hashes,
         "in_validation": np.full(len(hashes), split == "validation"),

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from types import MethodType
 from typing import Any, cast
 
 from apache_beam.coders.coder_impl import CoderImpl, create_InputStream
@@ -32,6 +33,7 @@ from apache_beam.runners.portability.fn_api_runner.execution import BundleContex
 from apache_beam.runners.worker.bundle_processor import BundleProcessor
 from apache_beam.runners.worker.data_plane import InMemoryDataChannel, InMemoryDataChannelFactory
 from apache_beam.runners.worker.statesampler import StateSampler
+from apache_beam.transforms import core
 
 from tsheg.errors import TshegError
 from tsheg.process import set_up_logging, tune_process
@@ -75,11 +77,31 @@ def local_runner(options: PipelineOptions, workers: int) -> Iterator[FnApiRunner
     """A runner with that many worker processes, which end with the block. A single worker is this process itself."""
     direct = options.view_as(DirectOptions)
     direct.direct_num_workers, direct.direct_running_mode = 1, "in_memory"
-    if workers == 1:
-        yield _Runner(_run_in_this_process)
-        return
-    with _start_workers(workers) as processes:
-        yield _Runner(partial(_run_on_workers, processes))
+    with _remembering_signatures():
+        if workers == 1:
+            yield _Runner(_run_in_this_process)
+            return
+        with _start_workers(workers) as processes:
+            yield _Runner(partial(_run_on_workers, processes))
+
+
+@contextmanager
+def _remembering_signatures() -> Iterator[None]:
+    """Beam inspects the same few methods of `DoFn` 30,000 times in a job, to see whether they keep state."""
+    inspect, found = core.get_function_args_defaults, {}
+
+    def remembered(function: Any) -> Any:
+        if not isinstance(function, MethodType):
+            return inspect(function)
+        if function.__func__ not in found:
+            found[function.__func__] = inspect(function)
+        return tuple(map(list, found[function.__func__]))
+
+    core.get_function_args_defaults = remembered
+    try:
+        yield
+    finally:
+        core.get_function_args_defaults = inspect
 
 
 # Taking a stage from Beam, and giving back its results.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import apache_beam as beam
@@ -104,8 +104,9 @@ def _publish(notes: Iterable[Notes], job: Job) -> None:
             raise TshegError(_why_empty(summary, job))
 
         moves = _table_files(summary, job)
-        for _, sample in summary.samples.get("repeated", []):
-            sample["text"] = storage.read_table(sample["file"], ["text"])["text"][sample["row"]].as_py()
+        texts_in = lru_cache(maxsize=1)(lambda path: storage.read_table(path, ["text"])["text"])
+        for _, sample in sorted(summary.samples.get("repeated", []), key=lambda keyed: keyed[1]["file"]):
+            sample["text"] = texts_in(sample["file"])[sample["row"]].as_py()
         manifest = _manifest(job, summary, list(moves))
         for name, page in ((corpus.CARD, render_card(manifest)), (corpus.REPORT, render_report(manifest, summary))):
             moves[name] = stage_file(job.output, name, page.encode())

@@ -3,6 +3,7 @@
 import re
 
 from tsheg.text.phones import DIGITS, names_a_phone, phone_numbers
+from tsheg.text.unicode import ascii_part
 
 EMAIL_MASK, PHONE_MASK = "[EMAIL]", "[PHONE]"
 
@@ -14,7 +15,7 @@ _EMAIL = re.compile(
     # logo@2x.png is an image.
     rf"(?!\dx\.(?:png|jpe?g|gif|webp|svg))(?:[{_NAME}-]{{1,63}}+{_DOT}){{1,8}}[A-Za-z]{{2,24}}"
 )
-_SIGNS_OF_EMAIL = ("@", "＠", "%40", "64;")
+_SIGNS_OF_EMAIL = ("@", "%40", "64;")
 _SPELLED_AT = re.compile(r"[\[({](?i:at)[\])}]")
 
 _ESCAPE = re.compile(r"\\u(0[ef][0-9a-f]{2})|(?<=\d)\\(/)", re.IGNORECASE)
@@ -30,7 +31,8 @@ def mask_contacts(text: str, language: str = "bo") -> str:
 
 def mask_emails(text: str) -> str:
     """Alone, this is for URLs, ids and file names, whose long numbers name a page."""
-    if any(sign in text for sign in _SIGNS_OF_EMAIL) or (("t" in text or "T" in text) and _SPELLED_AT.search(text)):
+    plain = ascii_part(text)
+    if any(sign in plain for sign in _SIGNS_OF_EMAIL) or "＠" in text or _SPELLED_AT.search(plain):
         return _EMAIL.sub(EMAIL_MASK, text)
     return text
 

@@ -1,7 +1,7 @@
 """Hashes of text that are the same in every process. Models and corpora store the stable ones, which never change."""
 
 import hashlib
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import xxhash
@@ -22,11 +22,9 @@ def stable_hash(content: str | bytes) -> int:
     return int.from_bytes(stable_bytes(content), "little")
 
 
-def quick_hash(content: str | np.ndarray) -> int:
-    """Ten times as fast on long content, for keys that last only for a run. An array must be contiguous."""
-    return xxhash.xxh3_64_intdigest(
-        content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content.data
-    )
+def quick_hash(content: Any) -> int:
+    """Ten times as fast on long content, for keys that last only for a run. It takes any contiguous buffer."""
+    return xxhash.xxh3_64_intdigest(content)
 
 
 def combine_hashes(first: Hashes, second: Hashes) -> Hashes:

@@ -47,7 +47,7 @@ _MISORDERED = re.compile(f"[{VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])
 _STACKED_SIGNS = re.compile(f"[\u0f18\u0f19{_EMPHASIS}\u0f39\u0f71-\u0f7e\u0f80-\u0f87{_SUBJOINED}\u0fc6]{{2,}}")
 _PLAIN_SIGN, _INERT = re.compile(f"[{VOWELS}{_NASALS}{_SUBJOINED}]"), regex.compile(r"(?=\p{ccc=0})\p{NFC_QC=Y}")
 # From this many characters on, it is quicker to check that a text is normal than to normalise it.
-_WORTH_A_CHECK = 1000
+_WORTH_A_CHECK = 400
 
 
 def _sign_order(sign: str) -> int:
@@ -71,9 +71,16 @@ def _order_check() -> "OrderCheck":
 
 def normalise(text: str) -> str:
     """NFC, with one spelling of the tsheg and each stack's signs in order: subjoined letters, vowels, nasals."""
-    text = tidy(text)
-    if len(text) > _WORTH_A_CHECK and _order_check().passes(text):
-        return text
+    return _respelled(tidy(text))
+
+
+def _respelled(text: str) -> str:
+    if len(text) > _WORTH_A_CHECK:
+        if _order_check().passes(text):
+            return text
+        # Most of it is normal all the same, and nothing changes across a tsheg.
+        if (middle := text.find(TSHEG, len(text) // 2, len(text) * 3 // 4)) > 0:
+            return _respelled(text[:middle]) + _respelled(text[middle:])
     for old, new in _REPLACEMENTS.items():
         text = text.replace(old, new)
     text = nfc(text)

@@ -29,6 +29,11 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", _ENDLESS_MARKS.sub("\\g<0>\u034f", text))
 
 
+def ascii_part(text: str) -> str:
+    """To look for an ASCII sign in this is far quicker than in a long text of another script."""
+    return text if text.isascii() else text.encode("ascii", "ignore").decode()
+
+
 def tidy(text: str) -> str:
     """Drop invisible characters; leave one space between words and one line feed between paragraphs."""
     return "\n".join(filter(None, map(_tidy_line, text.split("\n"))))

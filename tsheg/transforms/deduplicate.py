@@ -137,8 +137,8 @@ def _reject_equal(keys: pa.Table, sizes: list[int], find_near: bool) -> list[Any
 def _propose(rows: pa.Table) -> list[KeyedTable]:
     """Pair each record with a few fuller ones that share a band with it, and send the pairs to those originals."""
     rows = rows.sort_by([("band", "ascending"), *_BETTER_FIRST])
-    sketches = np.frombuffer(b"".join(rows["minhash_sketch"].to_pylist()), np.uint8).reshape(-1, SKETCH_SIZE)
-    copies, originals = map(rows.take, propose_pairs(rows["band"].to_numpy(), sketches))
+    sketches = np.frombuffer(rows["minhash_sketch"].combine_chunks().buffers()[1], np.uint8, len(rows) * SKETCH_SIZE)
+    copies, originals = map(rows.take, propose_pairs(rows["band"].to_numpy(), sketches.reshape(-1, SKETCH_SIZE)))
     pairs = copies.select([*_IDENTITY, *_FULLNESS])
     for name in (*_IDENTITY, "old_split"):
         pairs = pairs.append_column(f"original_{name}", originals[name])

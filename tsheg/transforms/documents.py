@@ -111,7 +111,7 @@ def _records_with_removals(records: pa.Table, stage: str) -> dict[int, list[dict
     columns = (records[name].to_pylist() for name in ("reason", "removals", "text_hash"))
     for row, (reason, removals, text_hash) in enumerate(zip(*columns, strict=True)):
         if removals and not reason:
-            if quick_hash(records["text"][row].as_py() or "") != text_hash:
+            if quick_hash(records["text"][row].as_buffer() or b"") != text_hash:
                 advice = "change the text before CleanDocuments or after SelectDocuments"
                 raise UsageError(f"{stage}: the column 'text' has other paragraphs than CleanDocuments saw; {advice}")
             found[row] = removals

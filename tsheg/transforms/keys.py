@@ -31,7 +31,7 @@ def keys_of(records: list[dict], trimmed: Trimmed, is_wanted: np.ndarray) -> pa.
         "old_split": [(record[OLD_DOCUMENT.name] or {}).get("split", "") for record in records],
         "syllable_count": list(map(len, syllables)),
         "paragraph_count": np.bincount(paragraphs.owners, minlength=len(is_wanted))[is_wanted],
-        "text_hash": [quick_hash(record["text"]) for record in records],
+        "text_hash": [quick_hash(record["text"].encode()) for record in records],
         "fields_hash": list(map(_fields_hash, records)),
         "minhash_bands": list_array(bands.ravel(), np.full(len(bands), BANDS)),
         "minhash_sketch": list(map(bytes, sketches)),

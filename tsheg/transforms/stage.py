@@ -1,5 +1,6 @@
 """What all stages share, and the shape of one that works on each table alone."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from inspect import isclass
@@ -19,6 +20,22 @@ from tsheg.transforms.metrics import timing
 from tsheg.transforms.tables import as_table, order_of, with_order
 
 TableFunction = Callable[[pa.Table], pa.Table]
+
+
+class TableCoder(beam.coders.Coder):
+    """Beam measures samples of every PCollection. Left to itself, it would pickle each sampled table to do so."""
+
+    def encode(self, value: pa.Table) -> bytes:
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+    def decode(self, encoded: bytes) -> pa.Table:
+        return pickle.loads(encoded)
+
+    def estimate_size(self, value: pa.Table) -> int:
+        return value.get_total_buffer_size()
+
+
+beam.coders.registry.register_coder(pa.Table, TableCoder)
 
 
 class Stage(beam.PTransform):

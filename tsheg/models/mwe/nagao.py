@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tsheg.models.mwe.stream import CLASS_MASK
-from tsheg.models.mwe.suffixes import Bucket
+from tsheg.models.mwe.suffixes import NEIGHBOURS, Bucket
 from tsheg.text.arrays import list_array, ranges
 from tsheg.text.kernels import as_int, kernel, subroutine
 from tsheg.text.language import WordClass
@@ -58,7 +58,7 @@ def count_ngrams(blocks: pa.Table, min_frequency: int, margin: float) -> pa.Tabl
 def _count(bucket: Bucket, min_frequency: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     suffixes, vocabulary_size = bucket.suffixes, len(bucket.vocabulary)
     # There are far fewer n-grams than this, and memory that is never written to takes no room.
-    most = len(bucket.words) // min_frequency + 1
+    most = (len(bucket.words) - NEIGHBOURS * len(suffixes)) // min_frequency + 1
     counts, examples = np.empty((most, len(_COUNTS)), np.int64), np.empty((most, EXAMPLES), np.int64)
     sides = np.zeros((most, len(_SIDES), _FIRST_CLASS + _CLASSES), np.int64)
     times = np.arange(len(suffixes) + 1)

@@ -7,7 +7,7 @@ import scipy.sparse
 from scipy.sparse.linalg import svds
 
 from tsheg.models.roles.words import Words
-from tsheg.models.words.lattice import INSIDE
+from tsheg.models.words.features import INSIDE
 
 _LEAST_COUNT, _CONTEXT_WORDS = 5, 3000
 # Where a neighbour stands, and how much it counts. The nearest tell a word's grammar, and the further its subject.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.models.words.lattice import FUSED, INSIDE
+from tsheg.models.words.features import FUSED, INSIDE
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.models.words.syllables import SPELLING
 from tsheg.text.kernels import kernel

@@ -6,11 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from tsheg.models.folder import WORDS, ModelFolder
-from tsheg.models.words.lattice import END, FUSED, INSIDE, PADDING, Lexicon, decode
-from tsheg.models.words.syllables import SPELLING, lay_out
+from tsheg.models.words.features import END, FUSED, INSIDE
+from tsheg.models.words.lattice import PADDING, decode
+from tsheg.models.words.lexicon import Lexicon
+from tsheg.models.words.syllables import SPELLING, joins_next, weighed_token
 from tsheg.text.arrays import code_points, edges_of
 from tsheg.text.kernels import kernel
-from tsheg.text.language import Kind
 from tsheg.text.pieces import Pieces
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
@@ -21,22 +22,24 @@ _SHAD = ord("།")
 class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
         self._weights = model.weights["weights"].copy()
+        self._token = weighed_token(self._weights)
         self._lexicon = Lexicon.of(model.weights["fingerprints"], model.weights["classes"])
         entries = Tokens.of(user_words, TIBETAN).words_by_text()
         self._user_words = {tuple(keys.tolist()) for keys in entries if len(keys)}
 
     def label(self, tokens: Tokens) -> np.ndarray:
         """Each token's label: INSIDE, END or FUSED."""
-        # Features look two tokens away, and must not reach the next text in the batch.
-        text, places = lay_out(tokens, keep_texts_apart=True)
-        labels = decode(text, self._lexicon, self._weights)
+        ids = np.empty(len(tokens.ids) + len(tokens.text_starts) + 2 * PADDING, np.uint32)
+        is_own = np.ones(len(ids) - 2 * PADDING, bool)
+        _keep_texts_apart(tokens.ids, tokens.text_starts, ids, is_own)
+        labels = decode(tokens.table(self._token), ids, self._lexicon, self._weights)[is_own]
         if self._user_words:
-            self._keep_user_words(text[PADDING:-PADDING], labels)
-        return labels.take(places)
+            self._keep_user_words(tokens.values(SPELLING), labels)
+        return labels
 
     def _keep_user_words(self, text: np.ndarray, labels: np.ndarray) -> None:
         """The longest match from the left wins. A particle may be fused into its last syllable."""
-        keys, stems, joins = text["key"], text["stem"], text["joins"]
+        keys, stems, joins = text["key"], text["stem"], joins_next(text)
         lengths = sorted({len(word) for word in self._user_words}, reverse=True)
         openings = np.array([word[0] for word in self._user_words], np.uint64)
         free_from = 0
@@ -64,6 +67,19 @@ class Segmenter:
 
 
 @kernel
+def _keep_texts_apart(ids: np.ndarray, text_starts: np.ndarray, apart: np.ndarray, is_own: np.ndarray) -> None:
+    """Features look two tokens away, so each text gets a second BREAK before it. More BREAKs are the padding."""
+    for at in range(len(apart)):
+        apart[at] = ids[0]
+    for text in range(len(text_starts)):
+        start = text_starts[text]
+        is_own[start + text] = False
+        own, places = ids[start : text_starts[min(text + 1, len(text_starts) - 1)]], apart[start + text + 1 + PADDING :]
+        for at in range(len(own)):
+            places[at] = own[at]
+
+
+@kernel
 def _word_edges(
     ids: np.ndarray,
     text_starts: np.ndarray,
@@ -78,7 +94,7 @@ def _word_edges(
         token = facts[np.uint32(ids[at])]
         opens_text = at == text_starts[text]
         # The space that stands for a shad is no word: it stays with its syllable, as a line break does.
-        is_blank = token.kind == Kind.BREAK or (token.starts_with_shad and codes[start] != _SHAD)
+        is_blank = token.is_break or (token.starts_with_shad and codes[start] != _SHAD)
         # An edge is always written, and kept only if it is one, as the processor cannot guess a branch here.
         edges[count] = start
         count += (opens_text | ((labels[at - 1] != INSIDE) & ~is_blank)) & (start > edges[count - 1])

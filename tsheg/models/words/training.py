@@ -8,22 +8,13 @@ import numpy as np
 
 from tsheg.errors import TshegError
 from tsheg.models.folder import WORDS, ModelFolder, Provenance
-from tsheg.models.words.lattice import (
-    END,
-    FUSED,
-    INSIDE,
-    LABELS,
-    LONGEST_WORD,
-    PADDING,
-    WEIGHT_BITS,
-    Lexicon,
-    change_weights,
-    decode,
-    extend,
-    word_hashes,
-)
+from tsheg.models.words import features
+from tsheg.models.words.features import EMPTY, END, FUSED, INSIDE, LABELS, WEIGHT_BITS, extend, extended
+from tsheg.models.words.lattice import LONGEST_WORD, PADDING, decode, weigh
+from tsheg.models.words.lexicon import Lexicon, class_of
 from tsheg.models.words.segmented import Document, Line
-from tsheg.models.words.syllables import SPELLING, lay_out
+from tsheg.models.words.syllables import SPELLING, joins_next, lattice_tokens
+from tsheg.text.kernels import as_int, kernel, subroutine
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
 
@@ -38,7 +29,7 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
     if not any(len(line) > 1 for line in lines):
         raise TshegError("the training text has no line with two words")
     tokens = Tokens.of(map("".join, lines), TIBETAN)
-    text, _ = lay_out(tokens, keep_texts_apart=False)
+    text = lattice_tokens(tokens.spellings.values(SPELLING, np.pad(tokens.ids, PADDING, mode="edge")))
     truth = _labels(lines, tokens, text)
     # Each wrong label scores this much more, so that the true labels must learn to win by that much.
     bonus = (MARGIN * (truth[:, None] != np.arange(LABELS))).astype(np.int32)
@@ -62,10 +53,11 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
         for fold, turn in (turns[index] for index in generator.permutation(len(turns))):
             for start, stop in turn.tolist():
                 line, true = text[start - PADDING : stop + PADDING], truth[start:stop]
-                guess = decode(line, lexicons[fold], weights, bonus[start:stop])
+                weigh(line, weights)
+                guess = decode(line, np.arange(len(line), dtype=np.uint32), lexicons[fold], weights, bonus[start:stop])
                 if guess.tobytes() != true.tobytes():
-                    change_weights(line, true, lexicons[fold], 1, clock, weights, timed_updates)
-                    change_weights(line, guess, lexicons[fold], -1, clock, weights, timed_updates)
+                    _change_weights(line, true, lexicons[fold], 1, clock, weights, timed_updates)
+                    _change_weights(line, guess, lexicons[fold], -1, clock, weights, timed_updates)
                 clock += 1
         log.info("words: epoch %d of %d", epoch + 1, epochs)
 
@@ -84,7 +76,7 @@ def _labels(lines: Sequence[Line], tokens: Tokens, text: np.ndarray) -> np.ndarr
     starts, offsets = tokens.start_offsets(positions), facts["particle_offset"]
     line_numbers = tokens.text_of(positions) << 32
     ends = [(number << 32) + end for number, line in enumerate(lines) for end in itertools.accumulate(map(len, line))]
-    is_end = np.isin(line_numbers + starts + facts["length"], ends) | ~text["joins"][PADDING:-PADDING]
+    is_end = np.isin(line_numbers + starts + facts["length"], ends) | ~joins_next(text)[PADDING:-PADDING]
     is_fused = np.isin(line_numbers + starts + offsets, ends) & (offsets > 0)
     labels = np.where(is_fused, FUSED, np.where(is_end, END, INSIDE)).astype(np.int8)
     return np.pad(labels, PADDING, constant_values=END)
@@ -97,7 +89,7 @@ def _fingerprints(hashes: np.ndarray) -> np.ndarray:
 def _classes(text: np.ndarray, truth: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each word's class: three bits for how often its syllables are that word, and two above for its count."""
     hashes = np.empty(len(truth), np.uint64)
-    word_hashes(text, truth, hashes)
+    _word_hashes(text, truth, hashes)
     words = hashes[usable & (truth != INSIDE)]
     seen, counts = np.unique(_fingerprints(words), return_counts=True)
     occurrences = np.zeros(len(seen))
@@ -110,13 +102,59 @@ def _classes(text: np.ndarray, truth: np.ndarray, usable: np.ndarray) -> tuple[n
 def _every_span(text: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
     """The fingerprint of every run of syllables that could be a word."""
     found = []
-    starts = np.flatnonzero(usable)
+    starts, joins = np.flatnonzero(usable), joins_next(text)
     prefixes = np.zeros(len(starts), np.uint64)
     for last in range(LONGEST_WORD):
         fused = text["particle"][starts + last] > 0
         found.append(extend(prefixes[fused], text["stem"][starts[fused] + last]))
         prefixes = extend(prefixes, text["key"][starts + last])
         found.append(prefixes)
-        runs_on = text["joins"][starts + last]
+        runs_on = joins[starts + last]
         starts, prefixes = starts[runs_on], prefixes[runs_on]
     return [np.sort(_fingerprints(hashes)) for hashes in found]
+
+
+@kernel
+def _change_weights(
+    text: np.ndarray,
+    labels: np.ndarray,
+    lexicon: Lexicon,
+    change: int,
+    step: int,
+    weights: np.ndarray,
+    timed: np.ndarray,
+) -> None:
+    """The perceptron's update: add `change` to the weight of each feature that the text has with these labels.
+
+    `timed` sums each change times the number of its `step`, from which the caller gets a weight's average.
+    """
+    first, word = as_int(PADDING), EMPTY
+    for at in range(PADDING, len(text) - PADDING):
+        before, this, after, label = text[at - 1], text[at], text[at + 1], as_int(labels[at - PADDING])
+        alone = features.own_slots(this) + features.neighbour_slots(before, after, text[at + 2])
+        runs = features.run_slots(text[at - 2], before, this, after, text[at + 2])
+        _add(change, step, weights[label:], timed[label:], alone + runs)
+        word = extended(word, this.stem if label == FUSED else this.key)
+        if label != INSIDE:
+            shape, word_class = features.shape_of(at - first + 1, label), class_of(lexicon, word)
+            _add(change, step, weights, timed, features.word_slots(text[first], this, shape, word_class))
+            if word_class:
+                slots = features.known_word_slots(text[first - 1], this, after, shape, word, word_class)
+                _add(change, step, weights, timed, slots)
+            first, word = at + 1, EMPTY
+
+
+@subroutine
+def _add(change: int, step: int, weights: np.ndarray, timed: np.ndarray, slots: features.Slots) -> None:
+    for slot in slots:
+        weights[slot] += change
+        timed[slot] += change * step
+
+
+@kernel
+def _word_hashes(text: np.ndarray, labels: np.ndarray, hashes: np.ndarray) -> None:
+    """At each token, the hash of its word so far, without a fused particle."""
+    prefix = EMPTY
+    for at in range(len(labels)):
+        hashes[at] = extended(prefix, text[at].stem if labels[at] == FUSED else text[at].key)
+        prefix = hashes[at] if labels[at] == INSIDE else EMPTY

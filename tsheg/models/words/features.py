@@ -1,0 +1,123 @@
+"""The segmenter's features.
+
+A segmentation gives each token a label. Its score is the sum of the weights of its features, which are of two kinds:
+those of each syllable with its label, and those of each whole word. A feature has no name: it is hashed to a *slot*,
+which is its index in the array of weights. Trained models depend on these hashes. To change a feature, retrain.
+
+A token here is a record with the `key` of its syllable, the `stem` that is left without a fused particle, and the
+number of that `particle` or 0.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from tsheg.text.hashes import Hashes
+from tsheg.text.kernels import helper
+
+# A token's label says what follows it: more of its word, a word's end, or a fused particle that is a word of its own.
+INSIDE, END, FUSED = 0, 1, 2
+LABELS = 3
+WEIGHT_BITS = 20
+EMPTY = np.uint64(0)
+"""The hash of a word with no syllables yet, and the filler for a feature that has only one value."""
+# A large odd number, which spreads small values over all 64 bits.
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+# The low three bits of a word's class say how reliably its syllables are that word.
+_RELIABILITY_MASK = np.uint64(0b111)
+Slots = tuple[np.uint64, ...]
+
+
+def extend(prefix: Hashes, key: Hashes) -> Hashes:
+    """The hash of a sequence, from the hash of its beginning and that of one more item."""
+    mixed = (prefix ^ (prefix >> np.uint64(29))) * _MULTIPLIER + key
+    return (mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER
+
+
+extended = helper(extend)
+"""`extend` for two numbers in a kernel."""
+
+
+@helper
+def _slot(feature: np.uint64, first: np.uint64, second: np.uint64) -> np.uint64:
+    """The slot of a feature with these two values. Its number keeps it apart from others with the same values."""
+    # The top bits are the best mixed.
+    return extended(first + feature, second) >> np.uint64(64 - WEIGHT_BITS)
+
+
+@helper
+def total(weights: np.ndarray, slots: Slots) -> int:
+    found = 0
+    for slot in slots:
+        found += weights[slot]
+    return found
+
+
+# A syllable's feature has three weights side by side, one for each label: `weights[slot + label]`. One that ends ahead
+# of the syllable ends in a stem, so that a particle fused there does not change it.
+
+
+@helper
+def own_slots(token: Any) -> Slots:
+    """Its syllable, and evidence on whether its last letters are a fused particle."""
+    particle = np.uint64(token.particle) * _MULTIPLIER
+    return (
+        _slot(np.uint64(0), token.key, EMPTY),
+        _slot(np.uint64(11), particle, EMPTY),
+        _slot(np.uint64(12), token.stem, EMPTY),
+    )
+
+
+@helper
+def neighbour_slots(before: Any, after: Any, second_after: Any) -> Slots:
+    return (
+        _slot(np.uint64(1), before.key, EMPTY),
+        _slot(np.uint64(2), after.stem, EMPTY),
+        _slot(np.uint64(3), second_after.stem, EMPTY),
+    )
+
+
+@helper
+def run_slots(second_before: Any, before: Any, this: Any, after: Any, second_after: Any) -> Slots:
+    """Runs of two syllables and of three."""
+    return (
+        _slot(np.uint64(4), before.key, this.key),
+        _slot(np.uint64(5), this.key, after.stem),
+        _slot(np.uint64(6), after.key, second_after.stem),
+        _slot(np.uint64(7), second_before.key, before.key),
+        _slot(np.uint64(8), extended(before.key, this.key), after.stem),
+        _slot(np.uint64(9), extended(this.key, after.key), second_after.stem),
+        _slot(np.uint64(10), after.key, np.uint64(this.particle)),
+    )
+
+
+# A word's feature has one weight.
+
+
+@helper
+def shape_of(length: int, label: int) -> int:
+    """One number, from 0, for a word's length and for which of the two labels ends it."""
+    return (length - 1) * 2 + label - END
+
+
+@helper
+def word_slots(first: Any, last: Any, shape: int, word_class: np.uint64) -> Slots:
+    """Of any word: one from its first token, then two from its last."""
+    spread, is_known = np.uint64(shape + END) * _MULTIPLIER, np.uint64(word_class > 0)
+    return (
+        _slot(np.uint64(22), first.key + spread, is_known),
+        _slot(np.uint64(21), last.stem + spread, is_known),
+        _slot(np.uint64(20), spread, word_class),
+    )
+
+
+@helper
+def known_word_slots(before: Any, last: Any, after: Any, shape: int, word: np.uint64, word_class: np.uint64) -> Slots:
+    """The further ones of a known word, whose hash is `word`."""
+    follows = np.uint64(last.particle) if shape % 2 + END == FUSED else after.stem
+    return (
+        _slot(np.uint64(23), word, EMPTY),
+        _slot(np.uint64(24), word, before.key),
+        _slot(np.uint64(25), word, follows),
+        _slot(np.uint64(26), np.uint64(shape + END) * _MULTIPLIER, word_class & _RELIABILITY_MASK),
+    )
