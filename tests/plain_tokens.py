@@ -14,6 +14,7 @@ NUMBER = r"\d++(?:[.,:/]\d++)*+"
 
 def tibetan_tokens(text):
     letters, shads, digits, filler = tibetan.LETTERS, tibetan.SHADS, tibetan.DIGITS, f"[་༌{SPACES}{INVISIBLE}]*+"
+    closers = re.escape(CLOSING_QUOTES + CLOSING_BRACKETS)
     after_stroke = "|".join(
         f"(?<=[ཀགཤ]{vowel}{closer}.)"
         for vowel in ("", f"[{tibetan.VOWELS}]")
@@ -21,7 +22,7 @@ def tibetan_tokens(text):
     )
     tokens = [
         f"[{letters}](?:(?<!{tibetan.VISARGA})[{letters}])*+",
-        f"(?:[{CLOSING_QUOTES}]{filler})?[{shads}](?:{filler}[{shads}{re.escape(CLOSING_QUOTES + CLOSING_BRACKETS)}])*+",
+        f"(?:[{CLOSING_QUOTES}]{filler})?[{shads}](?:{filler}[{shads}{closers}])*+",
         f"[{digits}]++(?:[།.,:/][{digits}]++)*+",
         f"[{tibetan.HEAD_MARKS}]++(?:{filler}[{shads}])*+",
         "(?:[^\\W\\d_\u0f00-\u0fff][\u0300-\u036f\u0900-\u0963]*+)++",

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tsheg.models.mwe.mining import suffix_rows
+from tsheg.models.mwe.mining import frequent_totals
 from tsheg.models.mwe.nagao import count_ngrams
-from tsheg.models.mwe.pairs import Totals, add_up, count_pairs
+from tsheg.models.mwe.pairs import Totals, count_pairs
 from tsheg.models.mwe.stream import WordStream, word_hash
+from tsheg.models.mwe.suffixes import BLOCK, _by_byte, _from_bytes, suffix_blocks
 from tsheg.settings import ExpressionSettings
 from tsheg.text.pieces import Pieces
 from tsheg.text.tibetan import TIBETAN
@@ -32,6 +33,8 @@ def brute_force(sentences, min_frequency, max_words, margin):
     for ngram, places in found.items():
         if (count := len(places)) >= min_frequency:
             row = {"frequency": count, "documents": len({place[2] // 2 for place in places})}
+            firsts = sorted({str(place[2] // 2): place[2] % 2 for place in reversed(places)}.items())[:3]
+            row["example_documents"], row["example_sentences"] = map(list, zip(*firsts, strict=True))
             sides = {"left": slice(0, 1), "right": slice(1, 2), "pair": slice(0, 2)}
             for side, part in sides.items():
                 neighbours = Counter(place[part] for place in places)
@@ -52,19 +55,14 @@ def test_counts_reduction_and_contexts_equal_brute_force(
     settings = ExpressionSettings(min_frequency=min_frequency, max_words=max_words)
     numbers = [np.array([n for n in range(len(sentences)) if n // 2 % shards == shard], int) for shard in range(shards)]
     streams = [WordStream.of(Pieces.of(sentences[n] for n in shard), TIBETAN) for shard in numbers]
-    totals = Totals.from_table(add_up(pa.concat_tables(map(count_pairs, streams)), min_frequency))
-    tables, keys = zip(
-        *(
-            suffix_rows(stream, totals, pa.table({"doc_id": (ns // 2).astype(str), "index": ns % 2}), 0, settings)
-            for stream, ns in zip(streams, numbers, strict=True)
-        ),
-        strict=True,
-    )
-    rows, keys = pa.concat_tables(tables), np.concatenate(keys)
+    totals = Totals.from_table(frequent_totals(pa.concat_tables(map(count_pairs, streams)), settings))
+    buckets = [[BLOCK.empty_table()] for _ in range(partitions)]
+    for stream, ns in zip(streams, numbers, strict=True):
+        places = pa.table({"doc_id": (ns // 2).astype(str), "index": ns % 2})
+        for bucket, block in suffix_blocks(stream, places, totals, min_frequency, max_words, partitions):
+            buckets[bucket].append(block)
     counted = [
-        row
-        for partition in range(partitions)
-        for row in count_ngrams(rows.filter(keys % partitions == partition), min_frequency, margin).to_pylist()
+        row for each in buckets for row in count_ngrams(pa.concat_tables(each), min_frequency, margin).to_pylist()
     ]
     expected = brute_force(sentences, min_frequency, max_words, margin)
     assert len(counted) == len(expected)
@@ -83,3 +81,24 @@ def test_coupling_follows_the_formula():
     entropy = -2 * (3 / 8 * math.log(3 / 8) + 5 / 8 * math.log(5 / 8))
     partly = (m(2, 3, 3) + m(4, 5, 5) - 2 * m(1, 3, 5)) / entropy
     assert Totals.from_table(count_pairs(stream)).coupling(first, second) == pytest.approx([0.5, partly])
+
+
+@pytest.mark.parametrize("count", [1, 257, 65_536, 65_537, 300_000])
+def test_numbers_of_any_size_survive_packing(count):
+    numbers = np.arange(count, dtype=np.int32)
+    assert np.array_equal(_from_bytes(_by_byte(numbers), count), numbers)
+
+
+@given(SENTENCES)
+def test_words_and_pairs_are_counted_as_plainly(sentences):
+    expected = defaultdict(lambda: [0, set(), 0, 0])
+    for number, words in enumerate(sentences):
+        for before, word, after in zip(["།", *words], words, [*words[1:], "།"], strict=False):
+            for key in [(), (word,), (word, after)][: (word in WORDS) * (2 + (after in WORDS))]:
+                expected[key][0] += 1
+                expected[key][1].add(number)
+                expected[key][2] += len(key) == 1 and before == "།"
+                expected[key][3] += len(key) == 1 and after == "།"
+    counted = count_pairs(WordStream.of(Pieces.of(sentences), TIBETAN)).drop_columns("key").to_pylist()
+    plain = [(count, len(numbers), opens, closes) for count, numbers, opens, closes in expected.values()]
+    assert sorted(tuple(row.values()) for row in counted if row["count"]) == sorted(plain)

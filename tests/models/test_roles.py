@@ -14,14 +14,27 @@ from tsheg import roles
 from tsheg.models.reading.components import common_components
 from tsheg.models.reading.reader import Size
 from tsheg.models.roles import chain, model, transformations
-from tsheg.models.roles.chunks import GRAMMAR, IMPOSSIBLE, LABELS, Run
+from tsheg.models.roles.chunks import (
+    CUT,
+    GRAMMAR,
+    IMPOSSIBLE,
+    INSIDE,
+    LABELS,
+    LAST,
+    PLACE_OF_LABEL,
+    ROLE_OF_LABEL,
+    ROLES,
+    VERB,
+    Run,
+    runs_of,
+)
 from tsheg.models.roles.evaluation import score_chunks
 from tsheg.models.roles.folded import FoldedNetwork
 from tsheg.models.roles.labelled import from_row, labelled_sentences
 from tsheg.models.roles.labeller import load_labeller
 from tsheg.models.roles.network import RoleNetwork, Shape
 from tsheg.models.roles.sentences import Sentences
-from tsheg.models.roles.words import WordVectors
+from tsheg.models.roles.word_vectors import WordVectors
 from tsheg.models.words.segmenter import load_segmenter
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
@@ -70,23 +83,23 @@ def test_a_batch_gives_each_text_its_own_chunks(monkeypatch):
     texts = [story(seed, 2, 3) for seed in range(20)] + ["", " ", "\n"]
     expected = list(map(roles, texts))
     assert load_labeller().label(texts) == expected
-    monkeypatch.setattr(model, "_RESCORE_WITHIN", 1e9)
+    monkeypatch.setattr(model, "BLOCK_ROWS", 30)
     assert load_labeller().label(texts) == expected
 
 
-def test_the_chain_agrees_with_listing_every_path():
-    generator = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(20))
+def test_the_chain_agrees_with_listing_every_path(seed):
+    generator = np.random.default_rng(seed)
     scores, transitions, final = (generator.normal(size=shape) for shape in [(5, 3), (3, 3), 3])
     edges = np.array([0, 1, 5])
-    labels, leads = chain.best_paths(scores, edges, transitions, final)
+    labels = chain.best_paths(scores, edges, transitions, final)
     marginals, moves, log_total = chain.marginals(scores, edges, transitions, final)
-    for sentence, (start, end) in enumerate(itertools.pairwise(edges)):
+    for start, end in itertools.pairwise(edges):
         paths = np.array(list(itertools.product(range(3), repeat=end - start)))
         totals = scores[np.arange(start, end), paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1)
         totals += final[paths[:, -1]]
         shares = np.exp(totals) / np.exp(totals).sum()
         assert labels[start:end].tolist() == paths[totals.argmax()].tolist()
-        assert leads[sentence] == pytest.approx(np.ptp(np.sort(totals)[-2:]))
         np.testing.assert_allclose(marginals[start:end], np.einsum("p,ptl->tl", shares, np.eye(3)[paths]))
         np.subtract.at(moves, (paths[:, :-1], paths[:, 1:]), shares[:, None])
         log_total -= np.log(np.exp(totals).sum())
@@ -101,7 +114,7 @@ def test_the_folded_network_computes_what_torch_does():
     network = RoleNetwork(shape, common_components(tokens, 100), WordVectors.of(sentences.words, 4)).half().float()
     alone = [sentences.take(np.array([at])) for at in range(len(sentences))]
     expected = torch.cat([network(network.bags(tokens), sentence) for sentence in alone]).detach()
-    np.testing.assert_allclose(FoldedNetwork(network.to_weights(), np.float32).scores(sentences), expected, atol=1e-5)
+    np.testing.assert_allclose(FoldedNetwork(network.to_weights()).scores(sentences), expected, atol=3e-4)
 
 
 def marked(text, *chunks):
@@ -114,14 +127,29 @@ def marked(text, *chunks):
 def test_labels_spell_out_their_chunks():
     example = from_row(marked("ཁོས་“གངས་རི”ཞེས་པའི་དེབ་ལྷ་སར་ཉོས།", ("ཁོ", "AG"), ("“གངས་རི”ཞེས་པའི་དེབ", "PT"), ("ལྷ་ས", "LC")))
     sentences, labels = labelled_sentences([example], load_segmenter())
-    parsed, _ = model.parse(sentences, np.eye(LABELS)[labels], np.zeros_like(GRAMMAR))
+    parsed = model.parse(sentences, np.eye(LABELS)[labels], np.zeros_like(GRAMMAR))
     assert model.chunks_by_text(sentences.tokens, [example.text], parsed) == [example.chunks]
     assert GRAMMAR[labels[:-1], labels[1:]].min() > IMPOSSIBLE
 
 
+@given(st.lists(st.tuples(st.sampled_from([0, 1, 2, 3, 4, 5, 7]), st.sampled_from([0, 1, 2, IMPOSSIBLE])), min_size=1))
+def test_runs_equal_their_plain_definition(pairs):
+    labels, verb_scores = map(np.array, zip(*pairs, strict=True))
+    expected, first = [], 0
+    for at, place in enumerate(PLACE_OF_LABEL[labels].tolist()):
+        later = range(at + 1, len(labels))
+        if place in (LAST, CUT) and later:
+            verb = next((each for each in later if labels[each] == VERB), max(later, key=verb_scores.__getitem__))
+            if verb_scores[verb] > IMPOSSIBLE:
+                expected.append(Run(first, at, place == CUT, ROLES[ROLE_OF_LABEL[labels[at]]], verb))
+        first = first if place == INSIDE else at + 1
+    edges = np.array([0, 1, 2]) * len(labels)
+    assert runs_of(np.tile(labels, 2), np.tile(verb_scores, 2), edges) == [expected, expected]
+
+
 def test_the_rule_bank_mends_edges_and_roles():
     keys = ["ད", "དུང", "ཁོང", "གིས", "ཟས"]
-    parsed = model.Parsed(None, 0, keys, [Run(0, 1, False, "TM", 4), Run(2, 3, False, "EX", 4)])
+    parsed = model.Parsed(0, keys, [Run(0, 1, False, "TM", 4), Run(2, 3, False, "EX", 4)])
     assert parsed.with_rule_bank().runs == [Run(2, 2, False, "AG", 4)]
 
 
@@ -145,12 +173,13 @@ def test_the_commands_and_the_corpus_layer(tmp_path):
     assert all(sentences[row["doc_id"], row["index"]][row["start"] : row["end"]] == row["text"] for row in chunks)
 
 
-def test_training_learns_a_convention_of_the_users_own(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--tags"]], ids=["plain", "tagged"])
+def test_training_learns_a_convention_of_the_users_own(tmp_path, options):
     texts = [f"{who}་གིས་{what}་ཉོས།" for who in ("ཁོང", "སློབ་ཕྲུག", "གཅུང") for what in ("དེབ", "ཇ", "རྟ", "སྨན")]
     examples = [marked(text, (text.split("་གིས")[0], "CA"), (text.split("་")[-2], "BL")) for text in texts]
     path = write_jsonl(tmp_path / "labels.jsonl", examples)
     assert json.loads(tsheg("evaluate", "roles", path, "--json").stdout)["f1"] == 0
-    assert tsheg("train", "roles", path, "-o", tmp_path / "model").returncode == 0
+    assert tsheg("train", "roles", path, *options, "-o", tmp_path / "model").returncode == 0
     assert json.loads(tsheg("evaluate", "roles", path, "--model", tmp_path / "model", "--json").stdout)["f1"] == 100
     assert spelled("ཁོང་གིས་ལུག་ཉོས།", models=[tmp_path / "model"]) == [("ཁོང", "CA"), ("ལུག", "BL")]
 

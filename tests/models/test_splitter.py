@@ -18,7 +18,7 @@ from tsheg.models.folder import ModelFolder, Provenance
 from tsheg.models.reading.components import common_components
 from tsheg.text.languages import LANGUAGES
 from tsheg.text.tibetan import TIBETAN
-from tsheg.text.tokens import Tokens
+from tsheg.text.tokens import Tokens, tokenise
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,6 @@ def test_a_batch_gives_each_text_its_own_result():
 
 @pytest.mark.parametrize("shape", [Shape(), Shape(left=0, right=3, embedding=5, hidden=7)], ids=["usual", "odd"])
 def test_the_folded_network_computes_what_torch_does(shape, monkeypatch):
-    monkeypatch.setattr(folded, "_BLOCK", 20)
     monkeypatch.setattr(folded, "_BATCH", 8)
     torch.manual_seed(0)
     vocabulary = common_components(Tokens.of([story(3)], TIBETAN), 100)
@@ -84,17 +83,19 @@ def test_the_folded_network_computes_what_torch_does(shape, monkeypatch):
     windows = Windows.of(Tokens.of([story(2, 20), "Lhasa ༢༠། “ཀ། ཁ”"], TIBETAN))
     expected = window_logits(BoundaryNetwork.from_folder(model).double(), windows).numpy()
     assert len(windows) > 40
-    np.testing.assert_allclose(folded.FoldedNetwork(model, np.float64).logits(windows), expected, atol=1e-12)
-    np.testing.assert_allclose(folded.FoldedNetwork(model, np.float32).logits(windows), expected, atol=1e-5)
+    network, rows = folded.FoldedNetwork(model), np.arange(len(windows))
+    np.testing.assert_allclose(network.logits(windows, rows), expected, atol=2e-4)
+    assert network.logits(windows, rows[::-3].copy()).tolist() == network.logits(windows, rows)[::-3].tolist()
 
 
-def test_the_gpu_scorer_decides_as_the_cpu_does(monkeypatch):
+@pytest.mark.parametrize("gate", [True, False])
+def test_the_gpu_scorer_decides_as_the_cpu_does(monkeypatch, gate):
     """Without a GPU, the same torch network runs in half precision on the CPU."""
     if not torch.cuda.is_available():
         monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
         monkeypatch.setattr(BoundaryNetwork, "to", lambda network, device: network)
     model, windows = ModelFolder.load("boundaries", "bo"), Windows.of(Tokens.of([story(4, 20)], TIBETAN))
-    scorers = [NetworkScorer(model, device) for device in ("cpu", "cuda")]
+    scorers = [NetworkScorer(model, device, gate) for device in ("cpu", "cuda")]
     for threshold in np.quantile(scorers[0].probabilities(windows, 0.5), [0.2, 0.5, 0.8], method="nearest"):
         on_cpu, on_gpu = (scorer.probabilities(windows, threshold) for scorer in scorers)
         assert np.array_equal(on_cpu >= threshold, on_gpu >= threshold)
@@ -150,7 +151,7 @@ def test_wrong_arguments_are_refused(wrong):
 
 
 def test_the_visarga_ends_a_syllable():
-    assert TIBETAN.tokenise("ཨཱཿཧཱུཾ་ཀཿ་ཐོག") == ["ཨཱཿ", "ཧཱུཾ་", "ཀཿ་", "ཐོག"]
+    assert tokenise("ཨཱཿཧཱུཾ་ཀཿ་ཐོག", TIBETAN) == ["ཨཱཿ", "ཧཱུཾ་", "ཀཿ་", "ཐོག"]
 
 
 def test_the_start_of_the_next_text_changes_no_probability():

@@ -1,6 +1,6 @@
+import re
 import unicodedata
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from tsheg.text.language import Kind
 from tsheg.text.languages import LANGUAGES
 from tsheg.text.tibetan import TIBETAN
-from tsheg.text.tokens import Tokens
+from tsheg.text.tokens import Tokens, tokenise
+from tsheg.text.unicode import INVISIBLE, tidy
 
 ANY_TEXT = st.text(
     st.characters(min_codepoint=0xF00, max_codepoint=0xFDA)
@@ -25,16 +26,20 @@ def test_normalising_is_idempotent_nfc_and_tokens_tile(language, text):
     once = language.normalise(text)
     assert language.normalise(once) == once
     assert unicodedata.is_normalized("NFC", once)
-    assert sum(map(len, language.tokenise("\n" + text))) == len(text) + 1
+    assert sum(map(len, tokenise("\n" + text, language))) == len(text) + 1
 
 
 @settings(max_examples=500)
-@given(texts=st.lists(ANY_TEXT | st.text("ཀགཤང\u0f72་། ”༄1\n\u200b\ud800", max_size=30), max_size=3))
-def test_seams_change_no_token(texts):
-    tokens = Tokens.of(texts, TIBETAN)
-    whole = [TIBETAN.tokenise("\n" + text) for text in [*texts, ""]]
-    assert [tokens.spellings[at] for at in tokens.ids] == [token for text in whole for token in text]
-    assert np.diff(tokens.text_starts).tolist() == list(map(len, whole[:-1]))
+@given(text=ANY_TEXT | st.text("ཀ་ a\u0316\u0301\u0f39\u0f71\u0f72\u0f74\u0f7e\u0f82\u0f84\u0fb1\u0fb7", max_size=12))
+def test_the_check_of_a_long_text_skips_nothing(text):
+    filler = "ཀ་" * 300
+    assert TIBETAN.normalise(f"{filler}{text}་{filler}") == filler[:-2] + TIBETAN.normalise(f"ཀ་{text}་") + filler
+
+
+@given(st.text("a \t\n\r\x00\x1c\x85\xa0\xad\u200b\u200d\u2028\u3000\ue000", max_size=12))
+def test_tidying_equals_its_plain_definition(text):
+    lines = (" ".join(line.split()) for line in re.sub(f"[{INVISIBLE}]", "", text).splitlines())
+    assert tidy(text) == "\n".join(filter(None, lines))
 
 
 @pytest.mark.parametrize(

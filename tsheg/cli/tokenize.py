@@ -11,6 +11,7 @@ from tsheg.cli.corpus import Output, Workers
 from tsheg.cli.summary import summarise_sequences
 from tsheg.errors import UsageError
 from tsheg.models.subwords import DEFAULT_FILL, DEFAULT_LENGTH, DEFAULT_VOCAB_SIZE, SHORTEST_LENGTH
+from tsheg.process import import_beam_for
 
 
 def tokenize(
@@ -34,6 +35,7 @@ def tokenize(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace other sequences in the folder.")] = False,
 ) -> None:
     """Train a tokenizer on a corpus, or take yours, and pack the sentences into sequences for training."""
+    import_beam_for(arguments)
     from tsheg.pipelines.options import parse_beam_options
     from tsheg.pipelines.tokenize import run_tokenize
     from tsheg.pipelines.tokenize_job import plan_tokenize

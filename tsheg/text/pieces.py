@@ -67,7 +67,7 @@ class Pieces:
 
     def to_lists(self) -> list[list[str]]:
         strings, spans = self.spellings.table(STRING, self.ids), itertools.pairwise(self.text_starts.tolist())
-        return [strings[self.ids[start:end]].tolist() for start, end in spans]
+        return [strings.take(self.ids[start:end]).tolist() for start, end in spans]
 
 
 def renumbered(ids: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -85,7 +85,7 @@ def _list_stops(
             stop.quotation_goes_on = in_quotes or (in_straight_quotes and not following.is_straight_quote)
             stop.bracket_is_open, stop.verdict, stop.last_before_cut = in_brackets, verdicts[at], at
             # A straight quote that closes belongs to the sentence before it. One unmatched quote upsets the count, so
-            # spacing is trusted first: a quote with a space only after it closes, and one with a space only before opens.
+            # spacing is trusted first: a space only after a quote closes it, and a space only before opens it.
             spacing_tells = token.ends_in_space != following.ends_in_space
             if following.is_straight_quote and (following.ends_in_space if spacing_tells else in_straight_quotes):
                 stop.offset, stop.last_before_cut = offset + following.length, at + 1

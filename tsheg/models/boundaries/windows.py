@@ -111,7 +111,7 @@ def _describe_candidates(stops: np.ndarray, candidates: np.ndarray, landmarks: n
 
 @helper
 def _describe(paragraph: np.ndarray, at: int, landmarks: np.ndarray, measures: np.ndarray) -> None:
-    """For the stop `at` of a paragraph's stops. Where it has too few, its edges stand in, so those clauses are empty."""
+    """For the stop `at` of a paragraph's stops. Its edges stand in for missing stops, so those clauses are empty."""
     start, end = paragraph[0], paragraph[-1]
     earlier_start, earlier_end, previous_end = paragraph[max(at - 3, 0)], paragraph[max(at - 2, 0)], paragraph[at - 1]
     candidate, next_end, later_end = paragraph[at], paragraph[at + 1], paragraph[min(at + 2, len(paragraph) - 1)]

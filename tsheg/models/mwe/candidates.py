@@ -78,7 +78,7 @@ class Candidates:
         return self.over_pairs(self.totals.association(*self.pairs))
 
     def of_edge_words(self, function: Callable[[str], Any], edge: np.ndarray) -> tuple[list, np.ndarray]:
-        """`function` of each distinct name among the `firsts` or the `lasts`, and each candidate's place in that list."""
+        """`function` of each distinct name among the `firsts` or the `lasts`, and each candidate's place there."""
         distinct, places = np.unique(self.words[edge], return_inverse=True)
         return [function(self.vocabulary[word]) for word in distinct.tolist()], places
 

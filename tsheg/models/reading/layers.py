@@ -125,7 +125,7 @@ def _length_bound(values: np.ndarray) -> np.float32:
 
 @helper
 def _whole_products(panels: np.ndarray, whole: np.ndarray, rows: int, sums: np.ndarray, reverse: bool) -> None:
-    """Fill the first `rows` of `sums`. Callers `reverse` the panels' order by turns, to start with those in the cache."""
+    """Fill the first `rows` of `sums`. Callers `reverse` the panels by turns, to start with those in the cache."""
     for turn in range(len(panels)):
         panel = len(panels) - 1 - turn if reverse else turn
         lane = panel * LANES

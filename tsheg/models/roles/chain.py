@@ -10,28 +10,36 @@ from tsheg.text.kernels import kernel, training_kernel
 
 def best_paths(scores: np.ndarray, edges: np.ndarray, transitions: np.ndarray, final: np.ndarray) -> np.ndarray:
     """Viterbi: each token's label."""
-    # A loop over a multiple of 8 labels is all vector instructions. No path takes the added ones.
-    count, width = len(final), -(-len(final) // 8) * 8
-    best, moves = np.full((len(scores), width), -np.inf, np.float32), np.zeros((count, width), np.float32)
-    best[:, :count], moves[:, :count] = scores, transitions
-    labels = np.empty(len(scores), np.int64)
-    _search(best, edges, moves, final, np.empty(width, np.float32), labels)
+    moves, labels = transitions.astype(np.float32), np.empty(len(scores), np.int64)
+    arriving = np.empty(len(final), np.float32)
+    _search(scores.astype(np.float32), edges, moves, moves.min(axis=1), moves.max(axis=1), final, arriving, labels)
     return labels
 
 
 @kernel
 def _search(
-    best: np.ndarray, edges: np.ndarray, moves: np.ndarray, final: np.ndarray, arriving: np.ndarray, labels: np.ndarray
+    best: np.ndarray,
+    edges: np.ndarray,
+    moves: np.ndarray,
+    worst_moves: np.ndarray,
+    best_moves: np.ndarray,
+    final: np.ndarray,
+    arriving: np.ndarray,
+    labels: np.ndarray,
 ) -> None:
     """`best` starts as the scores, and becomes that of the best path to each label at each token."""
     for sentence in range(len(edges) - 1):
         start, end = edges[sentence], edges[sentence + 1]
         for at in range(start + 1, end):
+            # Every label can be reached with this score, so a path that cannot beat it is not followed.
+            assured = -np.inf
+            for previous in range(len(moves)):
+                assured = max(assured, best[at - 1, previous] + worst_moves[previous])
             for label in range(len(arriving)):
-                arriving[label] = -np.inf
+                arriving[label] = assured
             for previous in range(len(moves)):
                 so_far, onwards = best[at - 1, previous], moves[previous]
-                for label in range(len(arriving)):
+                for label in range(len(arriving) if so_far + best_moves[previous] >= assured else 0):
                     arriving[label] = max(arriving[label], so_far + onwards[label])
             for label in range(len(arriving)):
                 best[at, label] += arriving[label]

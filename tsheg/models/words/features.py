@@ -112,12 +112,14 @@ def word_slots(first: Any, last: Any, shape: int, word_class: np.uint64) -> Slot
 
 
 @helper
-def known_word_slots(before: Any, last: Any, after: Any, shape: int, word: np.uint64, word_class: np.uint64) -> Slots:
-    """The further ones of a known word, whose hash is `word`."""
+def known_word_slots(shape: int, word: np.uint64, word_class: np.uint64) -> Slots:
+    """Further ones of a known word, whose hash is `word`."""
+    spread = np.uint64(shape + END) * _MULTIPLIER
+    return _slot(np.uint64(23), word, EMPTY), _slot(np.uint64(26), spread, word_class & _RELIABILITY_MASK)
+
+
+@helper
+def company_slots(before: Any, last: Any, after: Any, shape: int, word: np.uint64) -> Slots:
+    """A known word with what stands on each side of it."""
     follows = np.uint64(last.particle) if shape % 2 + END == FUSED else after.stem
-    return (
-        _slot(np.uint64(23), word, EMPTY),
-        _slot(np.uint64(24), word, before.key),
-        _slot(np.uint64(25), word, follows),
-        _slot(np.uint64(26), np.uint64(shape + END) * _MULTIPLIER, word_class & _RELIABILITY_MASK),
-    )
+    return _slot(np.uint64(24), word, before.key), _slot(np.uint64(25), word, follows)

@@ -5,6 +5,8 @@ same on every machine and in every batch. The search makes several short passes 
 cannot guess which words are known.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tsheg.models.words.features import (
@@ -13,6 +15,7 @@ from tsheg.models.words.features import (
     FUSED,
     INSIDE,
     LABELS,
+    company_slots,
     extended,
     known_word_slots,
     neighbour_slots,
@@ -23,20 +26,21 @@ from tsheg.models.words.features import (
     word_slots,
 )
 from tsheg.models.words.lexicon import Lexicon, class_of, may_be_known
-from tsheg.text.kernels import as_int, kernel
+from tsheg.text.kernels import as_int, helper, kernel
 
 # Both are in syllables. A word is unknown if the lexicon lacks it.
 LONGEST_WORD, LONGEST_UNKNOWN_WORD = 8, 4
 PADDING = LONGEST_UNKNOWN_WORD
-_SHAPES, _UNKNOWN_SHAPES = 2 * LONGEST_WORD, 2 * LONGEST_UNKNOWN_WORD
+_SHAPES, _UNKNOWN_SHAPES, _SHORTEST_SHAPES = 2 * LONGEST_WORD, 2 * LONGEST_UNKNOWN_WORD, 2
 SYLLABLE_FIELDS = [("key", "u8"), ("stem", "u8"), ("particle", "u1"), ("runs_on", "?"), ("is_native", "?")]
 TOKEN = np.dtype(
     [
         *SYLLABLE_FIELDS,
         # `weigh` fills in the rest: what it adds to each label of its own and of three neighbours, and to an unknown
-        # word of each shape that it opens or closes.
+        # word of each shape that it opens or closes. For one syllable they cover a known word too.
         *((name, "i4", LABELS) for name in ("own", "as_before", "as_after", "as_second_after")),
         *((name, "i4", _UNKNOWN_SHAPES) for name in ("opening", "closing")),
+        ("is_word", "u1", _SHORTEST_SHAPES),
     ],
     align=True,
 )
@@ -47,7 +51,7 @@ _BLOCK = 4096
 
 
 @kernel
-def weigh(tokens: np.ndarray, weights: np.ndarray) -> None:
+def weigh(tokens: np.ndarray, lexicon: Lexicon, weights: np.ndarray) -> None:
     """Add up the weights that depend on one token alone."""
     for number in range(len(tokens)):
         token = tokens[number]
@@ -57,10 +61,21 @@ def weigh(tokens: np.ndarray, weights: np.ndarray) -> None:
             token.own[label], token.as_before[label] = total(of_label, own_slots(token)), of_label[before]
             token.as_after[label], token.as_second_after[label] = of_label[after], of_label[second_after]
         for shape in range(_UNKNOWN_SHAPES):
-            opening, closing, of_shape = word_slots(token, token, shape, EMPTY)
-            is_possible = token.particle or shape % 2 + END != FUSED
-            token.opening[shape] = weights[opening]
-            token.closing[shape] = weights[closing] + weights[of_shape] if is_possible else _NO_WORD
+            word = _word_alone(token, shape)
+            word_class = class_of(lexicon, word) if shape < _SHORTEST_SHAPES else EMPTY
+            opening, closing, of_shape = word_slots(token, token, shape, word_class)
+            token.opening[shape], token.closing[shape] = weights[opening], weights[closing] + weights[of_shape]
+            if word_class:
+                token.closing[shape] += total(weights, known_word_slots(shape, word, word_class))
+            if shape < _SHORTEST_SHAPES:
+                token.is_word[shape] = word_class > 0
+            if shape % 2 + END == FUSED and not token.particle:
+                token.closing[shape] = _NO_WORD
+
+
+@helper
+def _word_alone(token: Any, shape: int) -> np.uint64:
+    return extended(EMPTY, token.stem if shape % 2 + END == FUSED else token.key)
 
 
 def decode(
@@ -68,7 +83,6 @@ def decode(
 ) -> np.ndarray:
     """The best label of each token within the padding. `bonus` is added to the score of each token's each label."""
     size = len(ids) - 2 * PADDING
-    label_scores = np.zeros((size, LABELS), np.int32) if bonus is None else bonus.copy()
     word_scores, found = (
         np.empty((min(size, _BLOCK), _SHAPES), np.int32),
         np.empty(min(size, _BLOCK) * _SHAPES + 1, _FOUND),
@@ -78,12 +92,13 @@ def decode(
     labels, paths[0], open_words = np.empty(size, np.int8), 0, 0
     for start in range(0, size, _BLOCK):
         block = slice(start, start + _BLOCK)
-        _score_tokens(tokens, ids[start:], weights, label_scores[block], word_scores)
+        label_scores = np.zeros((len(labels[block]), LABELS), np.int32) if bonus is None else bonus[block].copy()
+        _score_tokens(tokens, ids[start:], weights, label_scores, word_scores)
         count, open_words = _find_words(
             tokens, ids, start, min(start + _BLOCK, size), lexicon, hashes, open_words, found
         )
         _score_known_words(tokens, ids, start, found[:count], lexicon, weights, word_scores)
-        _choose_words(tokens, ids[start:], label_scores[block], word_scores, paths, labels[block])
+        _choose_words(tokens, ids[start:], label_scores, word_scores, paths, labels[block])
     _follow_choices(labels)
     return labels
 
@@ -92,7 +107,7 @@ def decode(
 def _score_tokens(
     tokens: np.ndarray, ids: np.ndarray, weights: np.ndarray, label_scores: np.ndarray, word_scores: np.ndarray
 ) -> None:
-    """Score each token's labels, and each word that ends there as if it were unknown."""
+    """Score each token's labels, and each word that ends there. A longer one is taken to be unknown."""
     for at in range(len(label_scores)):
         here = at + PADDING
         before, this, after, second_after = (
@@ -109,6 +124,9 @@ def _score_tokens(
             label_scores[at, label] += alone + total(weights[label:], slots)
         for shape in range(_UNKNOWN_SHAPES):
             word_scores[at, shape] = tokens[ids[here - shape // 2]].opening[shape] + this.closing[shape]
+        for shape in range(_SHORTEST_SHAPES):
+            in_company = total(weights, company_slots(before, this, after, shape, _word_alone(this, shape)))
+            word_scores[at, shape] += this.is_word[shape] * in_company
         for shape in range(_UNKNOWN_SHAPES, _SHAPES):
             word_scores[at, shape] = _NO_WORD
 
@@ -124,19 +142,20 @@ def _find_words(
     open_words: int,
     found: np.ndarray,
 ) -> tuple[int, int]:
-    """List the runs of syllables that may be known words. Returns how many, and how many words are open at `stop`."""
+    """List the longer runs that may be known words. Returns how many, and how many words are open at `stop`."""
     count = np.uint64(0)
     for at in range(start, stop):
         token = tokens[ids[at + PADDING]]
         # Each run is written down, and is kept only if the count moves on.
-        for length in range(open_words + 1 if token.particle else 0, 0, -1):
+        for length in range(open_words + 1 if token.particle else 0, 1, -1):
             word = extended(hashes[np.uint64(length - 1)], token.stem)
             found[count].word, found[count].at, found[count].shape = word, at - start, shape_of(length, as_int(FUSED))
             count += np.uint64(may_be_known(lexicon, word))
-        for length in range(open_words + 1, 0, -1):
+        for length in range(open_words + 1, 1, -1):
             word = hashes[np.uint64(length)] = extended(hashes[np.uint64(length - 1)], token.key)
             found[count].word, found[count].at, found[count].shape = word, at - start, shape_of(length, as_int(END))
             count += np.uint64(may_be_known(lexicon, word))
+        hashes[1] = extended(EMPTY, token.key)
         open_words = min(open_words + 1, LONGEST_WORD - 1) * (token.runs_on & tokens[ids[at + PADDING + 1]].is_native)
     return as_int(count), open_words
 
@@ -158,8 +177,8 @@ def _score_known_words(
             end = start + at + PADDING + 1
             before, first = tokens[ids[end - shape // 2 - 2]], tokens[ids[end - shape // 2 - 1]]
             last, after = tokens[ids[end - 1]], tokens[ids[end]]
-            as_known = total(weights, known_word_slots(before, last, after, shape, word, word_class))
-            word_scores[at, shape] = as_known + total(weights, word_slots(first, last, shape, word_class))
+            as_known = known_word_slots(shape, word, word_class) + company_slots(before, last, after, shape, word)
+            word_scores[at, shape] = total(weights, word_slots(first, last, shape, word_class) + as_known)
 
 
 @kernel

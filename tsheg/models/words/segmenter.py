@@ -22,8 +22,8 @@ _SHAD = ord("།")
 class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
         self._weights = model.weights["weights"].copy()
-        self._token = weighed_token(self._weights)
         self._lexicon = Lexicon.of(model.weights["fingerprints"], model.weights["classes"])
+        self._token = weighed_token(self._lexicon, self._weights)
         entries = Tokens.of(user_words, TIBETAN).words_by_text()
         self._user_words = {tuple(keys.tolist()) for keys in entries if len(keys)}
 

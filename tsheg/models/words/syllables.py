@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsheg.models.words.lattice import SYLLABLE_FIELDS, TOKEN, weigh
+from tsheg.models.words.lexicon import Lexicon
 from tsheg.text.hashes import stable_hash
 from tsheg.text.language import Kind
 from tsheg.text.spellings import Fact, Spellings
@@ -37,10 +38,10 @@ def lattice_tokens(facts: np.ndarray) -> np.ndarray:
     return tokens
 
 
-def weighed_token(weights: np.ndarray) -> Fact:
+def weighed_token(lexicon: Lexicon, weights: np.ndarray) -> Fact:
     def weighed(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
         tokens = lattice_tokens(spellings.values(SPELLING, ids))
-        weigh(tokens, weights)
+        weigh(tokens, lexicon, weights)
         return tokens
 
     return Fact(weighed, TOKEN)

@@ -53,7 +53,7 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
         for fold, turn in (turns[index] for index in generator.permutation(len(turns))):
             for start, stop in turn.tolist():
                 line, true = text[start - PADDING : stop + PADDING], truth[start:stop]
-                weigh(line, weights)
+                weigh(line, lexicons[fold], weights)
                 guess = decode(line, np.arange(len(line), dtype=np.uint32), lexicons[fold], weights, bonus[start:stop])
                 if guess.tobytes() != true.tobytes():
                     _change_weights(line, true, lexicons[fold], 1, clock, weights, timed_updates)
@@ -139,8 +139,8 @@ def _change_weights(
             shape, word_class = features.shape_of(at - first + 1, label), class_of(lexicon, word)
             _add(change, step, weights, timed, features.word_slots(text[first], this, shape, word_class))
             if word_class:
-                slots = features.known_word_slots(text[first - 1], this, after, shape, word, word_class)
-                _add(change, step, weights, timed, slots)
+                _add(change, step, weights, timed, features.known_word_slots(shape, word, word_class))
+                _add(change, step, weights, timed, features.company_slots(text[first - 1], this, after, shape, word))
             first, word = at + 1, EMPTY
 
 
