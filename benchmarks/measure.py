@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -32,10 +33,11 @@ def measure_build(crawl: object, *options: str) -> Run:
         return measure([sys.executable, "-m", "tsheg", "build", str(crawl), "--output", folder, *options])
 
 
-def measure(command: list[str]) -> Run:
+def measure(command: list[str], environment: Mapping[str, str] = os.environ, folder: str | None = None) -> Run:
     with tempfile.TemporaryFile("w+") as log:
         start, cpu, peak = time.monotonic(), _children_cpu(), 0
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log, env=os.environ | {"TSHEG_DEBUG": "1"})
+        debugging = {**environment, "TSHEG_DEBUG": "1"}
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log, env=debugging, cwd=folder)
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))

@@ -1,6 +1,6 @@
 """The role labeller on the test set, for each role, and Long and Li's three models beside it.
 
-python benchmarks/roles.py        # trains eleven CRFs: about 5 minutes
+python benchmarks/roles.py        # trains many CRFs: about 10 minutes
 """
 
 import tempfile
@@ -102,10 +102,12 @@ def ablation(test: list[Labelled]) -> None:
     body.append(["2 + rule bank", scored(parsed)])
     body.append([f"3: and {len(learned)} learned rules", scored([each.corrected(learned) for each in parsed])])
     with_network = Lessons.of(test, LABELLER.segmenter, LABELLER.tagger, network_weights(shipped.weights))
-    body.append(
-        ["The network alone", scored(parse(unseen.sentences, with_network.network_scores, 0 * chunks.GRAMMAR)[0])]
-    )
-    body.append(["3 with the network: shipped", cell(test, LABELLER.label([each.text for each in test]))])
+    body.append(["The network alone", scored(parse(unseen.sentences, with_network.network_scores, 0 * chunks.GRAMMAR))])
+    both = Lessons.of(examples, LABELLER.segmenter, LABELLER.tagger, network_weights(shipped.weights))
+    pace = choose_pace(both, documents)
+    parsed, learned = fit(both, pace).parse(with_network), learn_rules(both, documents, pace)
+    body.append(["3 with the network", scored([each.with_rule_bank().corrected(learned) for each in parsed])])
+    body.append(["The network, syllables and rules: shipped", cell(test, LABELLER.label([each.text for each in test]))])
     print_table(["Model", "P / R / F"], body)
 
 

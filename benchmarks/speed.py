@@ -2,26 +2,20 @@
 
     python benchmarks/speed.py
 
-The peers are linear and slow, so they get every sixtieth document, and their start-up is not counted. tsheg's is.
-A shared machine's speed drifts, so all runs take turns for five rounds, and the median of each is shown.
+datatrove is linear and slow, so it gets every sixtieth document, and its start-up is not counted. tsheg's is.
+A shared machine's speed drifts, so all runs take turns for three rounds, and the median of each is shown.
 """
 
 import json
-import statistics
 import sys
 import tempfile
-import time
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from measure import Run, measure, measure_build
-from peers import botok_sentences, botok_tokenizer
 from shared_data import DATA, news, print_table
 
-import tsheg
-
-ROUNDS = 5
+ROUNDS = 3
 BUILDS = {
     "`build`, one worker": ["--workers=1"],
     "`build`, two workers": ["--workers=2"],
@@ -34,26 +28,10 @@ def megabytes(texts: list[str]) -> float:
     return sum(len(text.encode()) for text in texts) / 1e6
 
 
-def rate(work: Callable[[list[str]], object], texts: list[str]) -> float:
-    """MB for each CPU-second."""
-    work(texts[:2])
-    start = time.process_time()
-    work(texts)
-    return megabytes(texts) / (time.process_time() - start)
-
-
 def measure_datatrove(texts: list[str]) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "texts.json").write_text(json.dumps(texts))
         return measure([sys.executable, str(Path(__file__).with_name("datatrove_job.py")), f"{folder}/texts.json"])
-
-
-def in_batches(function: Callable[[list[str]], object]) -> Callable[[list[str]], object]:
-    return lambda texts: [function(texts[start : start + 250]) for start in range(0, len(texts), 250)]
-
-
-def one_by_one(function: Callable[[str], object]) -> Callable[[list[str]], object]:
-    return lambda texts: list(map(function, texts))
 
 
 def median(runs: Iterable[Run]) -> Run:
@@ -84,26 +62,9 @@ def compare_builds(sample: list[str], size: float) -> None:
     print_table(["Stage of datatrove", "CPU s"], list(map(list, peer.stages.items())))
 
 
-def compare_functions(texts: list[str], sample: list[str]) -> None:
-    functions = {
-        "`split_batch`": (in_batches(tsheg.split_batch), texts),
-        "`words_batch`": (in_batches(tsheg.words_batch), texts),
-        "`words`, a document a call": (one_by_one(tsheg.words), texts),
-        "botok's sentences": (one_by_one(botok_sentences), sample),
-        "botok's words": (one_by_one(botok_tokenizer().tokenize), sample),
-    }
-    rounds = [[rate(*function) for function in functions.values()] for _ in range(ROUNDS)]
-    *ours, sentences, words = map(statistics.median, zip(*rounds, strict=True))
-    rows = zip(functions, ours, (sentences, words, words), strict=False)
-    body = [[name, speed, f"{peer:.3f}", speed / peer] for name, speed, peer in rows]
-    print_table(["Function", "MB a CPU-second", "botok", "Times botok"], body)
-
-
 def main() -> None:
-    warnings.filterwarnings("ignore", module="botok")
     texts = [row["text"] for row in news()]
     compare_builds(texts[::60], megabytes(texts))
-    compare_functions(texts, texts[::60])
 
 
 if __name__ == "__main__":

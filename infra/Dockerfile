@@ -12,11 +12,11 @@ ARG TORCH=""
 # Java runs Beam's job server when this image submits a job to Flink.
 RUN apt-get update && apt-get install -y --no-install-recommends openjdk-17-jre-headless && rm -rf /var/lib/apt/lists/*
 RUN if [ -n "${TORCH}" ]; then pip install --no-cache-dir torch --index-url "https://download.pytorch.org/whl/${TORCH}"; fi
-COPY pyproject.toml README.md LICENSE /src/
+COPY pyproject.toml README.md LICENSE examples/sample.jsonl /src/
 COPY tsheg /src/tsheg
-# Segmenting a word compiles the segmenter, so that no worker has to.
+# A small build compiles the kernels, so that a worker with the same kind of processor need not.
 RUN pip install --no-cache-dir "/src[s3,dataflow,tokenize${TORCH:+,torch}]" "apache-beam==${BEAM}" \
-    && rm -rf /src && echo ཀ | tsheg words
+    && tsheg build /src/sample.jsonl --output /src/corpus --roles && rm -rf /src
 
 COPY --from=beam /opt/apache/beam /opt/apache/beam
 COPY --from=launcher /opt/google/dataflow/python_template_launcher /opt/google/dataflow/python_template_launcher

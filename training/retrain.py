@@ -15,13 +15,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from european_ends import european_boundaries
+from european_ends import european_boundaries, european_text
 from recipe import COLLECTORS, DATA, NANHAI, NANHAI_LICENCE, WEB_TEXT, Recipe, write
 from sources import HERE, labelled_ends, labelled_roles, tibetan_text
 from tag_splits import write_tag_files
-from thai_ends import thai_boundaries, thai_maxent
+from thai_ends import thai_boundaries, thai_maxent, thai_text
 
-from tsheg.cli import main
 from tsheg.models.folder import SHIPPED
 
 
@@ -80,7 +79,7 @@ def tibetan_tags() -> Recipe:
 def tibetan_roles() -> Recipe:
     examples = labelled_roles(DATA, "roles-bo.tsv")
     return (
-        ["roles", write("roles.jsonl", examples), *_unlabelled_tibetan()],
+        ["roles", write("roles.jsonl", examples), *_unlabelled_tibetan(), "--no-tags"],
         f"{len(examples):,} model-labelled sentences of Tibetan news and literary web text, which no person has "
         f"checked, and the rest of that text unlabelled. {COLLECTORS} The test and reserved documents were left out.",
         f"Weights: Apache-2.0. {WEB_TEXT} {NANHAI_LICENCE}",
@@ -98,19 +97,32 @@ RECIPES: dict[str, Callable[[], Recipe]] = {
     "boundaries-th-open": partial(thai_boundaries, with_orchid=False),
     "boundaries-th-maxent": thai_maxent,
 }
+GATE_TEXTS: dict[str, Callable[[], list[str]]] = {
+    "boundaries-bo": partial(tibetan_text, DATA),
+    **{f"boundaries-{code}": partial(european_text, code) for code in ("en", "de", "ro", "tr")},
+    "boundaries-th": partial(thai_text, with_orchid=True),
+    "boundaries-th-open": partial(thai_text, with_orchid=False),
+}
 
 
-def retrain(data: Path, model: str, output: Path) -> None:
+def _train(model: str, *arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "tsheg", "train", *arguments, "-o", model, "--overwrite"], check=True)
+
+
+def retrain(data: Path, model: str, output: Path, gate_only: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         # Links, so that the command on the card names no path of the machine that ran it.
         os.symlink(data, "data")
         output.mkdir(parents=True, exist_ok=True)
         os.symlink(output, model)
-        arguments, note, licence = RECIPES[model]()
-        note += f" `python training/retrain.py DATA {model}` prepares the files and runs the command."
-        sys.argv[1:] = ["train", *arguments, "-o", model, "--overwrite", "--data-note", note, "--licence", licence]
-        main()
+        if not gate_only:
+            arguments, note, licence = RECIPES[model]()
+            note += f" `python training/retrain.py DATA {model}` prepares the files and runs the command."
+            _train(model, *arguments, "--data-note", note, "--licence", licence)
+        if model in GATE_TEXTS:
+            plain = write("plain.jsonl", ({"text": text} for text in GATE_TEXTS[model]()))
+            _train(model, "gate", plain, "--language", model.split("-")[1], "--from", model)
 
 
 if __name__ == "__main__":
@@ -118,5 +130,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("model", choices=RECIPES)
     parser.add_argument("--output", type=Path, help="by default, the shipped model's own folder")
+    parser.add_argument("--gate-only", action="store_true", help="keep the splitter in that folder, and train its gate")
     given = parser.parse_args()
-    retrain(given.data.resolve(), given.model, (given.output or SHIPPED / given.model).resolve())
+    retrain(given.data.resolve(), given.model, (given.output or SHIPPED / given.model).resolve(), given.gate_only)

@@ -44,6 +44,14 @@ def thai_boundaries(with_orchid: bool) -> Recipe:
     )
 
 
+def thai_text(with_orchid: bool) -> list[str]:
+    """For the gate: the text that the network learned from."""
+    examples = thai_data.general(0) + thai_data.general(1) + thai_data.polite() + with_orchid * thai_data.orchid()
+    texts = [example.text for row in examples for example in from_row(row)]
+    texts += [paragraph for article in thai_data.news_articles() for paragraph in article]
+    return texts + [paragraph for seed in (2, 3, 4) for paragraph in thai_data.recombined(seed)]
+
+
 def thai_maxent() -> Recipe:
     """It learns without the news labels, which would cost it 10 points on ORCHID."""
     examples = thai_data.orchid() + 3 * thai_data.treebanks()

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from tsheg.models.boundaries.labelled import Labelled, labelled_windows
 from tsheg.text.language import Kind
 from tsheg.text.tibetan import TIBETAN
+from tsheg.text.tokens import KEY
 
 B, M, E = range(3)
 
@@ -32,10 +33,10 @@ def sequences(examples: list[Labelled]) -> list[Sequence]:
         windows, labels = labelled_windows([example], TIBETAN)
         label_at = dict(zip(windows.positions.tolist(), labels.tolist(), strict=True))
         tokens, sequence = windows.tokens, Sequence([], [], [])
-        for position, (kind, spelling) in enumerate(zip(tokens.kinds, tokens.ids, strict=True)):
+        for position, (kind, key) in enumerate(zip(tokens.kinds, tokens.values(KEY), strict=True)):
             if kind > Kind.MARK or kind == Kind.PUNCTUATION:
                 sequence.tags.append(B if sequence.tags[-1:] in ([], [E]) else M)
-                sequence.syllables.append(tokens.keys[spelling])
+                sequence.syllables.append(key)
                 sequence.scored.append(False)
             elif sequence.tags:
                 sequence.syllables[-1] += "¶" if kind == Kind.BREAK else "།"

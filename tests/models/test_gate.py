@@ -18,7 +18,7 @@ from tsheg.text.languages import LANGUAGES
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import Tokens
 
-TEXT = story(3, 30) + " ཇ་དང་། མར་ཉོས་ནས། ཁོ་ཕྱིན་སོང་། ཞེས་ཟེར།"
+TEXT = story(3, 30) + " ཇ་དང་། མར་ཉོས་ནས། ཁོ་ཕྱིན་སོང་། ཞེས་ཟེར། ཀ་ཁ། ག་ང། ཅ་ཆ། ཇ་ཉ།"
 
 
 @pytest.fixture

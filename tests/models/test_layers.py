@@ -26,12 +26,19 @@ def test_the_largest_sums_do_not_overflow(width):
     assert layer(np.full((1, width), 900, np.float32))[0, 0] == pytest.approx(-8100 * width, rel=2e-3)
 
 
-@given(SEEDS, st.lists(st.integers(1, 6), min_size=1, max_size=20), st.integers(1, 20), st.booleans())
-def test_an_lstm_equals_torchs(seed, lengths, size, backwards):
+@given(
+    SEEDS, st.lists(st.integers(1, 6), min_size=1, max_size=20), st.integers(1, 20), st.booleans(), st.integers(0, 3)
+)
+def test_an_lstm_equals_torchs(seed, lengths, size, backwards, rank):
     torch.manual_seed(seed)
     plain, inputs = torch.nn.LSTM(5, size), torch.randn(7, 5)
     input_of_row, ends = torch.randint(7, (sum(lengths),)).int().numpy(), np.cumsum(lengths)
-    lstm = Lstm({f"a.{name}": tensor.numpy() for name, tensor in plain.state_dict().items()}, "a")
+    weights = {f"a.{name}": tensor.numpy() for name, tensor in plain.state_dict().items()}
+    if rank := min(rank, size):
+        widening, narrowing = 0.5 * torch.randn(4 * size, rank), 0.5 * torch.randn(rank, size)
+        plain.weight_hh_l0.data.copy_(widening @ narrowing)
+        weights |= {"a.weight_hh_l0": widening.numpy(), "a.narrowing_l0": narrowing.numpy()}
+    lstm = Lstm(weights, "a")
     spans = np.column_stack([ends - lengths, ends])
     states, order = lstm.states(inputs.numpy(), input_of_row, spans, backwards), -1 if backwards else 1
     for start, end in spans:

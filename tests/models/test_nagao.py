@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tsheg.models.mwe.mining import frequent_totals
 from tsheg.models.mwe.nagao import count_ngrams
 from tsheg.models.mwe.pairs import Totals, count_pairs
-from tsheg.models.mwe.stream import WordStream, word_hash
+from tsheg.models.mwe.stream import WordStream, word_hashes
 from tsheg.models.mwe.suffixes import BLOCK, _by_byte, _from_bytes, suffix_blocks
 from tsheg.settings import ExpressionSettings
 from tsheg.text.pieces import Pieces
@@ -43,7 +43,7 @@ def brute_force(sentences, min_frequency, max_words, margin):
                 row[f"{side}_entropy"] = pytest.approx(entropy, abs=1e-5)
             longer = Counter((side, place[side]) for place in places for side in (0, 1) if isinstance(place[side], str))
             row["is_piece"] = any(count - times <= margin * count for times in longer.values())
-            result[tuple(word_hash(word[:-1], TIBETAN) for word in ngram)] = row
+            result[tuple(word_hashes([word[:-1] for word in ngram], TIBETAN).tolist())] = row
     return result
 
 
@@ -73,7 +73,7 @@ def test_counts_reduction_and_contexts_equal_brute_force(
 
 def test_coupling_follows_the_formula():
     stream = WordStream.of(Pieces.of([["ཀ་", "ཁ་"]] * 3 + [["ཅ་", "ཆ་"]] * 2 + [["ཅ་"], ["ཆ་"], ["ཇ་"]]), TIBETAN)
-    first, second = (np.array([word_hash(word, TIBETAN) for word in words], np.uint64) for words in ("ཀཅ", "ཁཆ"))
+    first, second = (word_hashes(words, TIBETAN) for words in ("ཀཅ", "ཁཆ"))
 
     def m(joint, x, y):
         return joint / 8 * math.log(8 * joint / (x * y))

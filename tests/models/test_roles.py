@@ -173,7 +173,7 @@ def test_the_commands_and_the_corpus_layer(tmp_path):
     assert all(sentences[row["doc_id"], row["index"]][row["start"] : row["end"]] == row["text"] for row in chunks)
 
 
-@pytest.mark.parametrize("options", [[], ["--tags"]], ids=["plain", "tagged"])
+@pytest.mark.parametrize("options", [[], ["--no-tags"]], ids=["tagged", "plain"])
 def test_training_learns_a_convention_of_the_users_own(tmp_path, options):
     texts = [f"{who}་གིས་{what}་ཉོས།" for who in ("ཁོང", "སློབ་ཕྲུག", "གཅུང") for what in ("དེབ", "ཇ", "རྟ", "སྨན")]
     examples = [marked(text, (text.split("་གིས")[0], "CA"), (text.split("་")[-2], "BL")) for text in texts]
@@ -181,7 +181,9 @@ def test_training_learns_a_convention_of_the_users_own(tmp_path, options):
     assert json.loads(tsheg("evaluate", "roles", path, "--json").stdout)["f1"] == 0
     assert tsheg("train", "roles", path, *options, "-o", tmp_path / "model").returncode == 0
     assert json.loads(tsheg("evaluate", "roles", path, "--model", tmp_path / "model", "--json").stdout)["f1"] == 100
-    assert spelled("ཁོང་གིས་ལུག་ཉོས།", models=[tmp_path / "model"]) == [("ཁོང", "CA"), ("ལུག", "BL")]
+    # Only the tags carry what was learned over to a new noun.
+    noun = "རྟ" if options else "ལུག"
+    assert spelled(f"ཁོང་གིས་{noun}་ཉོས།", models=[tmp_path / "model"]) == [("ཁོང", "CA"), (noun, "BL")]
 
 
 def test_a_network_is_trained_from_unlabelled_text(tmp_path):

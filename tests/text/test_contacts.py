@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import NO_MWES, all_rows, build, rows, story, write_jsonl
 
 from tsheg.text.contacts import mask_contacts
@@ -120,3 +122,12 @@ def test_no_output_has_them_unless_the_setting_says_so(tmp_path, is_on):
     assert ("u0f21" in everything) != is_on
     assert rows(tmp_path / "out", "documents")[1]["code"] == "9816012345"
     assert build(source, tmp_path / "out", settings) == manifest
+
+
+@given(st.text("0189 -.(ཀ༢", max_size=40))
+def test_a_long_text_is_masked_as_a_short_one(digits):
+    text, filler = f" tel: {digits} ", "ཀ་" * 600
+    assert (
+        mask_contacts(filler + text + filler)
+        == filler[:-60] + mask_contacts(filler[-60:] + text + filler[:60]) + filler[60:]
+    )

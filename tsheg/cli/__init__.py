@@ -54,8 +54,9 @@ def main() -> None:
     if status == 130:
         print("tsheg: interrupted", file=sys.stderr)
         status = 1
-    # Spares the exit a second of collecting what the system frees anyway.
-    gc.freeze()
+    # Spares the exit a second of collecting what the system frees anyway. torch would report it as leaks.
+    if "torch" not in sys.modules:
+        gc.freeze()
     sys.exit(status)
 
 

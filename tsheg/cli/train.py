@@ -135,7 +135,8 @@ def gate(
     if not base or "shape" not in base.settings:
         raise UsageError("--from must name a splitter that has a Bi-LSTM")
     texts = [text for path in files for text in read_texts(path)]
-    commands = f"{base.provenance.command}\n{_provenance(files, None, _NO_LICENCE).command}"
+    earlier = [line for line in base.provenance.command.splitlines() if not line.startswith("tsheg train gate ")]
+    commands = "\n".join([*earlier, _provenance(files, None, _NO_LICENCE).command])
     _save(replace(with_gate(base, texts, seed), provenance=replace(base.provenance, command=commands)), output)
 
 
@@ -231,8 +232,8 @@ def roles(
         typer.Option(metavar="FILE", help="Plain text to train a new network on. Needs the torch extra."),
     ] = None,
     tags: Annotated[
-        bool, typer.Option("--tags", help="Give the CRF Long and Li's features. Labelling takes ten times as long.")
-    ] = False,
+        bool, typer.Option(help="--no-tags labels ten times as fast, but learns less that the network does not know.")
+    ] = True,
     seed: Seed = 0,
     data_note: DataNote = None,
     licence: Licence = _NO_LICENCE,

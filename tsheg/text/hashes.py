@@ -1,6 +1,7 @@
 """Hashes of text that are the same in every process. Models and corpora store the stable ones, which never change."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +21,10 @@ def stable_bytes(content: str | bytes) -> bytes:
 
 def stable_hash(content: str | bytes) -> int:
     return int.from_bytes(stable_bytes(content), "little")
+
+
+def stable_hashes(strings: Iterable[str]) -> np.ndarray:
+    return np.frombuffer(b"".join(map(stable_bytes, strings)), "<u8").astype(np.uint64)
 
 
 def quick_hash(content: Any) -> int:

@@ -16,14 +16,14 @@ class Memo:
         self._is_known, self._unknown = np.zeros(0, bool), np.zeros(0, np.int32)
         self._turn = threading.Lock()
 
-    def covering(self, numbers: np.ndarray, size: int, compute: Callable[[np.ndarray], Any]) -> np.ndarray:
-        """A table that is right at `numbers`, which are under `size`. `compute` is given those that are new."""
+    def covering(self, numbers: np.ndarray, size: int, compute: Callable[..., Any], *arguments: Any) -> np.ndarray:
+        """A table that is right at `numbers`, which are under `size`. `compute` gets `arguments` and the new ones."""
         with self._turn:
             if len(self._is_known) < size:
                 self._grow(max(size, 2 * len(self._is_known)))
             if count := _find_unknown(numbers.ravel(), self._is_known, self._unknown):
                 new = self._unknown[:count].copy()
-                self._values[new] = compute(new)
+                self._values[new] = compute(*arguments, new)
                 self._is_known[new] = True
             return self._values
 

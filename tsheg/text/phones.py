@@ -5,10 +5,16 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
+from tsheg.text.characters import CharacterTable
+
 DIGITS = "0-9༠-༩๐-๙０-９"
+_WIDEST_GAP, _LONG_TEXT = 3, 1000
 
 # Groups of digits with a little between them. The plus or bracket before them is taken afterwards, which is faster.
-_DIGIT_RUN = re.compile(rf"[{DIGITS}](?:[ .་/()（）\-‐‑–—－]{{0,3}}+[{DIGITS}]){{5,}}+")
+_DIGIT_RUN = re.compile(rf"[{DIGITS}](?:[ .་/()（）\-‐‑–—－]{{0,{_WIDEST_GAP}}}+[{DIGITS}]){{5,}}+")
+_IS_DIGIT = CharacterTable(lambda character: bool(re.match(f"[{DIGITS}]", character)), bool)
 _GROUP = re.compile(r"\d+")
 _OPENING = re.compile(r"(?:[(（]?[+＋] ?|[(（])$")
 _FEWEST_DIGITS, _NATIONAL_DIGITS, _MOST_DIGITS = 6, 10, 15
@@ -64,7 +70,7 @@ def names_a_phone(field: str) -> bool:
 def phone_numbers(text: str, language: str) -> Iterator[tuple[int, int]]:
     """The start and the end of each."""
     last_end = -_REACH
-    for run in _DIGIT_RUN.finditer(text):
+    for run in _digit_runs(text):
         groups = [group.span() for group in _GROUP.finditer(text, *run.span())]
         first = 0
         while first < len(groups):
@@ -76,6 +82,20 @@ def phone_numbers(text: str, language: str) -> Iterator[tuple[int, int]]:
                     first, last_end = last, end
                     break
             first += 1
+
+
+def _digit_runs(text: str) -> Iterator[re.Match]:
+    """The pattern is slow over a long text, so it is tried only where enough digits stand close together."""
+    if len(text) < _LONG_TEXT:
+        yield from _DIGIT_RUN.finditer(text)
+        return
+    digits = np.flatnonzero(_IS_DIGIT.values(text))
+    firsts, sixths = digits[: 1 - _FEWEST_DIGITS], digits[_FEWEST_DIGITS - 1 :]
+    done = 0
+    for start in firsts[sixths - firsts <= (_FEWEST_DIGITS - 1) * (_WIDEST_GAP + 1)].tolist():
+        if start >= done and (run := _DIGIT_RUN.match(text, start)):
+            yield run
+            done = run.end()
 
 
 def _possible_last_groups(text: str, groups: list[tuple[int, int]], first: int) -> list[int]:

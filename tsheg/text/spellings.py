@@ -5,7 +5,6 @@ import secrets
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -72,7 +71,7 @@ class Spellings:
     def table(self, fact: Fact, ids: np.ndarray) -> np.ndarray:
         """The fact by id. It is right for `ids`, and may not be for others."""
         memo = self._memos.get(fact) or self._memos.setdefault(fact, Memo(fact.dtype, fact.width))
-        return memo.covering(ids, len(self._strings), partial(fact.compute, self))
+        return memo.covering(ids, len(self._strings), fact.compute, self)
 
     def values(self, fact: Fact, ids: np.ndarray) -> np.ndarray:
         """The fact for each of `ids`."""

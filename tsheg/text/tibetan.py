@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+import numpy as np
 import regex
 
 from tsheg.text.language import Cue, Kind, Language, Scanner
@@ -21,7 +22,7 @@ from tsheg.text.unicode import (
 )
 
 if TYPE_CHECKING:
-    from tsheg.text.order_check import OrderCheck
+    from tsheg.text.characters import CharacterTable
 
 TSHEG = "་"
 VISARGA = "\u0f7f"
@@ -47,26 +48,32 @@ _MISORDERED = re.compile(f"[{VOWELS}{_NASALS}](?:[{_SUBJOINED}]|(?<=[{_NASALS}])
 _STACKED_SIGNS = re.compile(f"[\u0f18\u0f19{_EMPHASIS}\u0f39\u0f71-\u0f7e\u0f80-\u0f87{_SUBJOINED}\u0fc6]{{2,}}")
 _PLAIN_SIGN, _INERT = re.compile(f"[{VOWELS}{_NASALS}{_SUBJOINED}]"), regex.compile(r"(?=\p{ccc=0})\p{NFC_QC=Y}")
 # From this many characters on, it is quicker to check that a text is normal than to normalise it.
-_WORTH_A_CHECK = 400
+_WORTH_A_CHECK = 500
 
 
 def _sign_order(sign: str) -> int:
     return 0 if "\u0f8d" <= sign <= "\u0fbc" else 2 if sign in _NASALS else 1
 
 
-def _rank(character: str) -> int | None:
-    """0 outside a stack's signs, which rise in normal text. None for a character that may change wherever it is."""
+def _rank(character: str) -> int:
+    """0 outside a stack's signs, which rise in normal text. -1 for a character that may change wherever it is."""
     if _PLAIN_SIGN.match(character) and nfc(character) == character and character not in _REPLACEMENTS:
         return 1 + 256 * _sign_order(character) + unicodedata.combining(character)
-    return 0 if _INERT.match(character) and character not in _REPLACEMENTS else None
+    return 0 if _INERT.match(character) and character not in _REPLACEMENTS else -1
 
 
 @cache
-def _order_check() -> "OrderCheck":
+def _ranks() -> "CharacterTable":
     # numba takes a while to import.
-    from tsheg.text.order_check import OrderCheck
+    from tsheg.text.characters import CharacterTable
 
-    return OrderCheck(_rank)
+    return CharacterTable(_rank, np.int16)
+
+
+def _is_normal(text: str) -> bool:
+    """It may say no of a text that is."""
+    ranks = _ranks().values(text)
+    return ranks.min() >= 0 and not ((ranks[1:] < ranks[:-1]) & (ranks[1:] > 0)).any()
 
 
 def normalise(text: str) -> str:
@@ -76,7 +83,7 @@ def normalise(text: str) -> str:
 
 def _respelled(text: str) -> str:
     if len(text) > _WORTH_A_CHECK:
-        if _order_check().passes(text):
+        if _is_normal(text):
             return text
         # Most of it is normal all the same, and nothing changes across a tsheg.
         if (middle := text.find(TSHEG, len(text) // 2, len(text) * 3 // 4)) > 0:

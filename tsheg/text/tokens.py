@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from tsheg.text.arrays import code_points, edges_of, ranges, running_total
-from tsheg.text.hashes import combine_hashes, stable_hash
+from tsheg.text.hashes import combine_hashes, stable_hashes
 from tsheg.text.kernels import helper, kernel
 from tsheg.text.language import Kind, Language, Scanner
 from tsheg.text.pieces import Pieces
@@ -43,7 +43,8 @@ def _letters_of(kind: Kind) -> Fact:
 
 
 KIND, KEY = of_language("kind_of", np.int8), of_language("key_of", object)
-HASH, _KEY_LENGTH = of_key(stable_hash, np.uint64), of_key(len, np.int32)
+HASH = Fact(lambda spellings, ids: stable_hashes(spellings.values(KEY, ids).tolist()), np.uint64)
+_KEY_LENGTH = of_key(len, np.int32)
 IS_WORD = Fact(lambda spellings, ids: spellings.values(KIND, ids) >= Kind.NUMBER, bool)
 """Syllables, words and numbers, as against marks and breaks."""
 IS_NATIVE = Fact(lambda spellings, ids: spellings.values(KIND, ids) == Kind.NATIVE, bool)

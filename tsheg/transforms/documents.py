@@ -52,12 +52,16 @@ def select_documents(records: pa.Table, language: str | None = None) -> pa.Table
     records = conform_records(records, _NEEDS, "SelectDocuments")
     records = records.filter(pc.is_null(records["reason"]))
     if with_removals := _records_with_removals(records, "SelectDocuments"):
-        texts, titles = records["text"].to_pylist(), records["title"].to_pylist()
-        for row, removals in with_removals.items():
+        rows = list(with_removals)
+        texts, titles = (records[name].take(rows).to_pylist() for name in ("text", "title"))
+        for number, removals in enumerate(with_removals.values()):
             spans = [(each["start"], each["end"]) for each in removals if each["start"] is not None]
-            texts[row] = without_spans(texts[row], spans)
-            titles[row] = titles[row] if len(spans) == len(removals) else None
-        records = with_column(with_column(records, RECORDS.field("text"), texts), RECORDS.field("title"), titles)
+            texts[number] = without_spans(texts[number], spans)
+            titles[number] = titles[number] if len(spans) == len(removals) else None
+        is_changed = np.isin(np.arange(len(records)), rows)
+        for name, values in (("text", texts), ("title", titles)):
+            column = pc.replace_with_mask(records[name].combine_chunks(), is_changed, pa.array(values, pa.string()))
+            records = with_column(records, RECORDS.field(name), column)
 
     made = {
         "doc_id": list(map(doc_id, records["content_key"].to_pylist())),

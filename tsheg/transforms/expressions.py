@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from apache_beam.pvalue import TaggedOutput
@@ -22,6 +23,7 @@ from tsheg.models.mwe.pairs import Totals, count_pairs
 from tsheg.models.mwe.stream import WordStream
 from tsheg.models.mwe.suffixes import suffix_blocks
 from tsheg.settings import ExpressionSettings
+from tsheg.text.key_table import KeyTable
 from tsheg.text.languages import get_language
 from tsheg.text.pieces import Pieces
 from tsheg.transforms.checkpoints import Checkpoint, CorpusStage, save
@@ -162,9 +164,10 @@ def _send_suffixes(
         for bucket, block in suffix_blocks(stream, words, totals, least, settings.max_words, bucket_count(sizes))
     ]
 
-    names = pa.array(stream.names).take(pc.index_in(counts["key"], pa.array(stream.vocabulary)))
+    # A pair has no name, and takes the last one here.
+    names = np.array([*stream.names, None])[KeyTable(stream.vocabulary).rows(counts["key"].to_numpy(), missing=-1)]
     listed = save(find_listed(stream, words, settings.always_keep), folder) if settings.always_keep else None
-    named_counts = save(counts.append_column("name", names), folder)
+    named_counts = save(counts.append_column("name", pa.array(names, pa.string())), folder)
     vocabulary = _Vocabulary(checkpoint.batch, checkpoint.order, named_counts, listed)
     # A table that came in twice counts twice, as it did in the totals.
     times_received = len(joined.checkpoints)

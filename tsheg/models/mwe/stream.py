@@ -1,12 +1,14 @@
 """Sentences as one stream of words, with an edge wherever an n-gram may not cross."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import repeat
 
 import numpy as np
 
-from tsheg.text.hashes import stable_hash
+from tsheg.text.hashes import stable_hashes
 from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind, Language, WordClass
 from tsheg.text.pieces import Pieces, renumbered
@@ -17,7 +19,7 @@ EDGE, SYMBOL = np.uint64(WordClass.EDGE), np.uint64(WordClass.NUMERAL)
 CLASS_MASK = np.uint64(15)
 FUSED_MARK = "-"
 _EDGE_NAME, _SYMBOL_NAME = "", "0"
-_ALL_BUT_CLASS, _NATIVE = ~int(CLASS_MASK), Kind.NATIVE
+_SPECIAL_NAMES, _NATIVE = {_EDGE_NAME: EDGE, _SYMBOL_NAME: SYMBOL}, Kind.NATIVE
 # `fused_hash` is 0 unless it can be a particle that is fused into the word before. A bare piece lacks a joiner.
 _PIECE = np.dtype([("hash", "u8"), ("fused_hash", "u8"), ("length", "i4"), ("is_bare", "?"), ("is_spaced", "?")], True)
 
@@ -26,10 +28,10 @@ def is_countable(words: np.ndarray) -> np.ndarray:
     return words > CLASS_MASK
 
 
-def word_hash(name: str, language: Language) -> int:
-    if name in (_EDGE_NAME, _SYMBOL_NAME):
-        return int(SYMBOL if name else EDGE)
-    return stable_hash(name) & _ALL_BUT_CLASS | language.word_classes.get(name.lower(), 0)
+def word_hashes(names: Sequence[str], language: Language) -> np.ndarray:
+    classes = np.fromiter(map(language.word_classes.get, map(str.lower, names), repeat(0)), np.uint64, len(names))
+    special = np.fromiter(map(_SPECIAL_NAMES.get, names, repeat(0)), np.uint64, len(names))
+    return np.where(special, special, stable_hashes(names) & ~CLASS_MASK | classes)
 
 
 def _name(language: Language, piece: str) -> str:
@@ -37,7 +39,8 @@ def _name(language: Language, piece: str) -> str:
     kind = language.kind_of(word) if word else Kind.BREAK
     if kind != _NATIVE:
         return _SYMBOL_NAME if kind >= Kind.NUMBER else _EDGE_NAME
-    return joiner.join(filter(None, word.split(joiner))) if joiner else word
+    # Only a word with its joiner doubled need be taken apart.
+    return joiner.join(filter(None, word.split(joiner))) if joiner and 2 * joiner in word else word.strip(joiner)
 
 
 @cache
@@ -45,14 +48,17 @@ def _facts_in(language: Language) -> tuple[Fact, Fact]:
     """A piece's name, and its `_PIECE`."""
     name_of = Fact.of_spelling(partial(_name, language), object)
 
-    def describe(piece: str, name: str) -> tuple[int, int, int, bool, bool]:
-        fused_name, word = FUSED_MARK + name, piece.strip()
-        fused = word_hash(fused_name, language) if fused_name in language.word_classes else 0
-        is_native = name not in (_EDGE_NAME, _SYMBOL_NAME)
-        return word_hash(name, language), fused, len(piece), is_native and name == word, is_native and word != piece
+    particles = [name for name in language.word_classes if name[0] == FUSED_MARK]
+    fused_hashes = dict(zip((name[1:] for name in particles), word_hashes(particles, language), strict=True))
 
-    def described(spellings: Spellings, ids: np.ndarray) -> list[tuple]:
-        return list(map(describe, spellings.strings(ids), spellings.values(name_of, ids).tolist()))
+    def described(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+        pieces, names = spellings.strings(ids), spellings.values(name_of, ids).tolist()
+        words, facts = list(map(str.strip, pieces)), np.empty(len(ids), _PIECE)
+        facts["hash"], facts["length"] = word_hashes(names, language), list(map(len, pieces))
+        facts["fused_hash"] = np.fromiter(map(fused_hashes.get, names, repeat(0)), np.uint64, len(ids))
+        facts["is_bare"] = is_countable(facts["hash"]) & list(map(operator.eq, words, names))
+        facts["is_spaced"] = is_countable(facts["hash"]) & list(map(operator.ne, words, pieces))
+        return facts
 
     return name_of, Fact(described, _PIECE)
 

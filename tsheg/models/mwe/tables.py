@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from tsheg.models.mwe.pairs import Totals, count_pairs
-from tsheg.models.mwe.stream import WordStream, is_countable, word_hash
+from tsheg.models.mwe.stream import WordStream, is_countable, word_hashes
 from tsheg.text.arrays import is_in_sorted
 from tsheg.text.hashes import combine_hashes
 from tsheg.text.language import Language, WordClass
 
 _MIN_COUNT = 4
+_PARTICLES = frozenset(range(WordClass.GENITIVE, WordClass.CONNECTIVE + 1))
 
 
 def syllables(name: str, language: Language) -> list[str]:
@@ -22,7 +22,7 @@ def syllables(name: str, language: Language) -> list[str]:
 
 def _can_bound(name: str, language: Language) -> bool:
     """A one-syllable word is both first and last in its word, but a particle must count as neither."""
-    return not WordClass.GENITIVE <= language.word_classes.get(name.lower(), 0) <= WordClass.CONNECTIVE
+    return language.word_classes.get(name.lower()) not in _PARTICLES
 
 
 @dataclass(frozen=True)
@@ -66,19 +66,13 @@ def train_inside_word(stream: WordStream) -> HashTable:
         alone[name] += count
     known = [part for part, count in seen.items() if count >= _MIN_COUNT]
     shares = np.array([[counts[part] / seen[part] for counts in (initial, final, alone)] for part in known])
-    return HashTable.of(np.array([word_hash(part, language) for part in known], np.uint64), shares.reshape(-1, 3))
+    return HashTable.of(word_hashes(known, language), shares.reshape(-1, 3))
 
 
 def inside_word(table: HashTable, parts: Sequence[str], language: Language) -> np.ndarray:
     """The three shares of each syllable. One that training never saw may stand anywhere, unless it is a particle."""
-    described = [_hash_and_bound(part, language) for part in parts]
-    hashes, can_bound = np.array(described, np.uint64).reshape(-1, 2).T
-    return table.get(hashes, 0.5 * np.column_stack([can_bound, can_bound, np.ones(len(parts))]))
-
-
-@lru_cache(maxsize=1 << 16)
-def _hash_and_bound(part: str, language: Language) -> tuple[int, bool]:
-    return word_hash(part, language), _can_bound(part, language)
+    can_bound = np.array([_can_bound(part, language) for part in parts], bool)
+    return table.get(word_hashes(parts, language), 0.5 * np.column_stack([can_bound, can_bound, np.ones(len(parts))]))
 
 
 def train_coupling(streams: Sequence[WordStream]) -> HashTable:

@@ -8,7 +8,7 @@ is about as fine as the half precision in which weights are stored, and no sum o
 import numpy as np
 
 from tsheg.models.reading.lanes import LANES, panel_sums
-from tsheg.text.kernels import as_int, helper, kernel
+from tsheg.text.kernels import as_int, helper, kernel, subroutine
 
 _LENGTH, _OFFSET = np.float32(32_000), np.float32(1 << 15)
 # A panel of weights stays in the fastest cache while this many rows, or sequences, pass it.
@@ -27,7 +27,7 @@ class Linear:
         weight = np.pad(weight.astype(np.float64), ((0, -outputs % LANES), (0, inputs % 2)))
         steps = np.maximum(np.sqrt((weight * weight).sum(axis=1)), _TINY).astype(np.float32) / _LENGTH
         whole = np.rint(weight / steps[:, None]).astype(np.int16)
-        self.panels = _aligned(whole.reshape(-1, LANES, weight.shape[1] // 2, 2).transpose(0, 2, 1, 3))
+        self.panels = _aligned(whole.reshape(len(whole) // LANES, LANES, weight.shape[1] // 2, 2).transpose(0, 2, 1, 3))
         """Each holds the weights of `LANES` outputs, for one pair of inputs after another."""
         self.steps = steps
         """What 1 stands for in each output's weights."""
@@ -40,23 +40,21 @@ class Linear:
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """For rows of float32."""
         outputs = np.empty((len(inputs), len(self.bias)), np.float32)
-        whole, sums = self.room(_BLOCK)
+        whole, sums = np.empty((_BLOCK, inputs.shape[1] + 1), np.int16), np.empty((_BLOCK, len(self.steps)), np.int32)
         input_steps = np.empty(_BLOCK, np.float32)
         _multiply(inputs, self.panels, self.steps, self.bias, whole, input_steps, sums, outputs)
         return outputs
 
-    def room(self, rows: int) -> tuple[np.ndarray, np.ndarray]:
-        """For that many rows of inputs as whole numbers, and for their sums."""
-        return np.empty((rows, 2 * self.panels.shape[1]), np.int16), np.empty((rows, len(self.steps)), np.int32)
-
 
 class Lstm:
-    """One direction of one layer."""
+    """One direction of one layer. Its recurrent weights may be two thin matrices, of which `narrowing` comes first."""
 
     def __init__(self, weights: dict[str, np.ndarray], name: str, suffix: str = "l0") -> None:
         bias = weights[f"{name}.bias_ih_{suffix}"].astype(np.float32) + weights[f"{name}.bias_hh_{suffix}"]
         self._input = Linear(weights[f"{name}.weight_ih_{suffix}"], bias)
         self._hidden = Linear(weights[f"{name}.weight_hh_{suffix}"], np.zeros_like(bias))
+        narrowing = weights.get(f"{name}.narrowing_{suffix}", np.empty((0, len(bias) // 4)))
+        self._narrowing = Linear(narrowing, np.zeros(len(narrowing)))
 
     def states(
         self, inputs: np.ndarray, input_of_row: np.ndarray, spans: np.ndarray, backwards: bool = False
@@ -65,10 +63,14 @@ class Lstm:
 
         Sequences are read a few at a time, which is fastest if the longer come first.
         """
-        size, hidden = len(self._hidden.bias) // 4, self._hidden
+        size, hidden, narrowing = len(self._hidden.bias) // 4, self._hidden, self._narrowing
         states, cells = np.empty((len(input_of_row), size), np.float32), np.empty((_TOGETHER, size), np.float32)
-        room = np.empty(4 * size, np.float32), cells, *hidden.room(_TOGETHER)
-        _read(self._input(inputs), input_of_row, spans, backwards, hidden.panels, hidden.steps, *room, states)
+        gates, input_steps = np.empty(4 * size, np.float32), np.empty(_TOGETHER, np.float32)
+        whole, sums = np.empty((_TOGETHER, size + 1), np.int16), np.empty((_TOGETHER, len(hidden.steps)), np.int32)
+        layers = narrowing.panels, narrowing.steps, narrowing.bias, hidden.panels, hidden.steps
+        _read(
+            self._input(inputs), input_of_row, spans, backwards, *layers, gates, cells, whole, input_steps, sums, states
+        )
         return states
 
 
@@ -114,16 +116,19 @@ def _round_to_steps(values: np.ndarray, step: np.float32, whole: np.ndarray) -> 
         whole[at] = np.int32(values[at] * factor + (_OFFSET + _HALF)) - np.int32(_OFFSET)
 
 
-@helper
-def _length_bound(values: np.ndarray) -> np.float32:
-    """A little over the root of the sum of squares. Whole numbers can be added in any order, and so side by side."""
+@subroutine
+def _round(values: np.ndarray, whole: np.ndarray) -> np.float32:
+    """As finely as their length allows. Returns what 1 stands for."""
+    # The squares are rounded up. Whole numbers can be added in any order, and so side by side.
     total = len(values)
     for at in range(len(values)):
         total += as_int(np.int32(min(values[at] * values[at], _LARGEST_SQUARE) / _SQUARE_STEP))
-    return np.sqrt(np.float32(total) * _SQUARE_STEP)
+    step = np.sqrt(np.float32(total) * _SQUARE_STEP) / _LENGTH
+    _round_to_steps(values, step, whole)
+    return step
 
 
-@helper
+@subroutine
 def _whole_products(panels: np.ndarray, whole: np.ndarray, rows: int, sums: np.ndarray, reverse: bool) -> None:
     """Fill the first `rows` of `sums`. Callers `reverse` the panels by turns, to start with those in the cache."""
     for turn in range(len(panels)):
@@ -149,8 +154,7 @@ def _multiply(
     for first in range(0, len(inputs), _BLOCK):
         rows = min(_BLOCK, len(inputs) - first)
         for row in range(rows):
-            input_steps[row] = _length_bound(inputs[first + row]) / _LENGTH
-            _round_to_steps(inputs[first + row], input_steps[row], whole[row])
+            input_steps[row] = _round(inputs[first + row], whole[row])
         _whole_products(panels, whole, rows, sums, first // _BLOCK % 2 == 1)
         for row in range(rows):
             _add_scaled(bias, sums[row], input_steps[row], steps, outputs[first + row])
@@ -162,11 +166,15 @@ def _read(
     input_of_row: np.ndarray,
     spans: np.ndarray,
     backwards: bool,
+    narrowing_panels: np.ndarray,
+    narrowing_steps: np.ndarray,
+    no_bias: np.ndarray,
     panels: np.ndarray,
     steps: np.ndarray,
     gates: np.ndarray,
     cells: np.ndarray,
     whole: np.ndarray,
+    input_steps: np.ndarray,
     sums: np.ndarray,
     states: np.ndarray,
 ) -> None:
@@ -178,18 +186,25 @@ def _read(
         for sequence in range(unfinished):
             _clear(cells[sequence])
             _clear(sums[sequence])
+            input_steps[sequence] = state_step
         while unfinished:
             sequences, unfinished = unfinished, 0
             for sequence in range(sequences):
                 start, end = spans[first + sequence, 0], spans[first + sequence, 1]
                 if start + done < end:
                     row = end - 1 - done if backwards else start + done
-                    _add_scaled(from_inputs[input_of_row[row]], sums[sequence], state_step, steps, gates)
+                    _add_scaled(from_inputs[input_of_row[row]], sums[sequence], input_steps[sequence], steps, gates)
                     _advance(gates, cells[sequence], states[row])
                     _round_to_steps(states[row], state_step, whole[sequence])
                 if start + done + 1 < end:
                     unfinished = sequence + 1
             done += 1
+            if len(no_bias):
+                _whole_products(narrowing_panels, whole, unfinished, sums, done % 2 == 1)
+                narrowed = gates[: len(no_bias)]
+                for sequence in range(unfinished):
+                    _add_scaled(no_bias, sums[sequence], state_step, narrowing_steps, narrowed)
+                    input_steps[sequence] = _round(narrowed, whole[sequence])
             _whole_products(panels, whole, unfinished, sums, done % 2 == 1)
 
 

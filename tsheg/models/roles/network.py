@@ -1,5 +1,6 @@
 """The Bi-LSTM that scores each label at each syllable. This needs torch; `folded.py` runs it without."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +61,12 @@ class RoleNetwork(Reader):
         return self.output(self.dropout(states)).flatten(0, 1).float()
 
     def to_weights(self) -> dict[str, np.ndarray]:
-        weights = {name: tensor.half().numpy() for name, tensor in self.state_dict().items()}
+        weights = {_stored_name(name): tensor.half().contiguous().numpy() for name, tensor in self.state_dict().items()}
         weights |= {"vocabulary": self.vocabulary, "word_vocabulary": self.word_vocabulary}
         return {PREFIX + name: array for name, array in weights.items()}
+
+
+def _stored_name(name: str) -> str:
+    """torch has its own names for the two factors of recurrent weights."""
+    name = re.sub(r"parametrizations\.(\w+)\.original0", r"\1", name)
+    return re.sub(r"parametrizations\.weight_hh(\w+)\.original1", r"narrowing\1", name)

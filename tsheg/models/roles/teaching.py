@@ -1,7 +1,7 @@
 """Training the role network: large teachers learn the labels, and a small student learns from them. This needs torch.
 
-The student never sees the labelled sentences. Its scores on them are therefore little better than on new text, and the
-CRF that is trained next learns how far to trust them.
+The student sees the labelled sentences only once, and gently. Its scores on them are therefore little better than on new
+text, and the CRF that is trained next learns how far to trust them.
 """
 
 import logging
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from tsheg.errors import TshegError
 from tsheg.models.reading import reader
@@ -32,7 +33,7 @@ TEACHER = Shape(reader.TEACHER, words=40_000, word_size=128, joint=192, dropout=
 STUDENT = Shape(
     reader.Size(embedding=64, hidden=128, components=6000), words=14_000, word_size=40, joint=128, dropout=0.0
 )
-_SQUEEZED = 128
+_SQUEEZED_INPUT, _SQUEEZED_STATE = 128, 48
 # Sentences about as long as the labelled ones are where the teachers are best, so few longer ones are used.
 _SHORT, _SHARE_OF_LONG = 36, 0.15
 
@@ -56,7 +57,8 @@ def train_network(
     vectors = WordVectors.of(text.words, TEACHER.word_size)
     seeds = range(recipe.seed, recipe.seed + recipe.teachers)
     teachers = [fit_teacher(pretrained, vectors, labelled, labels, recipe.epochs, seed) for seed in seeds]
-    return squeezed(distil(teachers, vectors, lessons, recipe), lessons, recipe).to_weights()
+    student = squeezed(distil(teachers, vectors, lessons, recipe), lessons, recipe)
+    return polished(student, labelled, labels, recipe).to_weights()
 
 
 def fit_teacher(
@@ -77,28 +79,58 @@ def distil(teachers: Sequence[RoleNetwork], vectors: WordVectors, sentences: Sen
 
 
 def squeezed(student: RoleNetwork, sentences: Sentences, recipe: Recipe) -> RoleNetwork:
-    """Half of the student's work is the input of its second layer, which a far narrower one can stand for.
-
-    It starts as the best such stand-in, and the whole network then learns to say what it said before.
-    """
+    """The student at half the work: each large matrix becomes two thin ones, and it learns to say what it said."""
     torch.manual_seed(recipe.seed)
-    samples: list[Tensor] = []
-    with student.squeeze.register_forward_hook(
-        lambda _, __, inputs: samples.append(inputs.flatten(0, 1)[::50].clone())
-    ):
-        targets = _marginals([student], sentences)
-    inputs, joint = torch.cat(samples).float(), student.joint.state_dict()
-    names = ["weight_ih_l0", "weight_ih_l0_reverse"]
-    weights = torch.cat([joint[name] for name in names])
-    # The directions in which the gates vary most, each scaled to vary about as much as a state does.
-    variances, directions = torch.linalg.eigh(weights @ (inputs.T @ inputs / len(inputs)) @ weights.T)
-    directions, scales = directions[:, -_SQUEEZED:], 2 * variances[-_SQUEEZED:].clamp(min=1e-6).sqrt()
+    samples: dict[nn.Module, list[Tensor]] = {student.squeeze: [], student.output: []}
 
-    student.squeeze = nn.Linear(weights.shape[1], _SQUEEZED)
-    student.squeeze.load_state_dict({"weight": (directions / scales).T @ weights, "bias": torch.zeros(_SQUEEZED)})
-    student.joint = nn.LSTM(_SQUEEZED, student.joint.hidden_size, batch_first=True, bidirectional=True)
-    student.joint.load_state_dict(joint | dict(zip(names, (directions * scales).chunk(2), strict=True)))
-    return _fit(student, sentences, targets.__getitem__, recipe.squeezing_epochs, rate=5e-4, batch_rows=1200)
+    def keep_some(layer: nn.Module, inputs: tuple[Tensor]) -> None:
+        samples[layer].append(inputs[0].flatten(0, 1)[::50].float().clone())
+
+    with student.squeeze.register_forward_pre_hook(keep_some), student.output.register_forward_pre_hook(keep_some):
+        targets = _marginals([student], sentences)
+    inputs, outputs = (torch.cat(each) for each in samples.values())
+
+    joint, names = student.joint.state_dict(), ["weight_ih_l0", "weight_ih_l0_reverse"]
+    widening, narrowing = _factors(torch.cat([joint[name] for name in names]), inputs, _SQUEEZED_INPUT)
+    student.squeeze = nn.Linear(inputs.shape[1], _SQUEEZED_INPUT)
+    student.squeeze.load_state_dict({"weight": narrowing, "bias": torch.zeros(_SQUEEZED_INPUT)})
+    student.joint = nn.LSTM(_SQUEEZED_INPUT, STUDENT.joint, batch_first=True, bidirectional=True)
+    student.joint.load_state_dict(joint | dict(zip(names, widening.chunk(2), strict=True)))
+
+    recurrent = [(student.rightwards, ""), (student.leftwards, ""), (student.joint, ""), (student.joint, "_reverse")]
+    all_states = [*inputs.split(STUDENT.reader.hidden, dim=1)[:2], *outputs.chunk(2, dim=1)]
+    for (lstm, suffix), states in zip(recurrent, all_states, strict=True):
+        parametrize.register_parametrization(lstm, f"weight_hh_l0{suffix}", _Product(states))
+    return _fit(student, sentences, targets.__getitem__, recipe.squeezing_epochs, rate=7e-4, batch_rows=1200)
+
+
+def polished(student: RoleNetwork, sentences: Sentences, labels: np.ndarray, recipe: Recipe) -> RoleNetwork:
+    """A gentle pass over the labels themselves. Half of each target is the student's own view, so it forgets little."""
+    torch.manual_seed(recipe.seed)
+    own = _marginals([student], sentences)
+    return _fit(student, sentences, lambda rows: (own[rows] + np.eye(LABELS)[labels[rows]]) / 2, 1, 4e-4, 1200)
+
+
+def _factors(weights: Tensor, inputs: Tensor, rank: int) -> tuple[Tensor, Tensor]:
+    """The two thin matrices whose product best stands for `weights` on those inputs."""
+    # The directions in which the outputs vary most, each scaled to vary about as much as a state does.
+    variances, directions = torch.linalg.eigh(weights @ (inputs.T @ inputs / len(inputs)) @ weights.T)
+    directions, scales = directions[:, -rank:], 2 * variances[-rank:].clamp(min=1e-6).sqrt()
+    return (directions * scales).contiguous(), (directions / scales).T @ weights
+
+
+class _Product(nn.Module):
+    """Recurrent weights that are trained as their two factors."""
+
+    def __init__(self, states: Tensor) -> None:
+        super().__init__()
+        self._states = states
+
+    def forward(self, widening: Tensor, narrowing: Tensor) -> Tensor:
+        return (widening @ narrowing).float()
+
+    def right_inverse(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        return _factors(weights, self._states, _SQUEEZED_STATE)
 
 
 def _marginals(networks: Sequence[RoleNetwork], sentences: Sentences) -> np.ndarray:

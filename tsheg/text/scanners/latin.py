@@ -7,7 +7,7 @@ import regex
 
 from tsheg.text import latin
 from tsheg.text.kernels import helper, kernel, subroutine
-from tsheg.text.scanners.characters import (
+from tsheg.text.scanners.alphabet import (
     BLANK,
     DIGIT,
     GAP,

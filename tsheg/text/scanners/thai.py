@@ -7,7 +7,7 @@ import regex
 
 from tsheg.text import thai
 from tsheg.text.kernels import as_int, helper, kernel, subroutine
-from tsheg.text.scanners.characters import (
+from tsheg.text.scanners.alphabet import (
     DIGIT,
     GAP,
     LINE_BREAK,

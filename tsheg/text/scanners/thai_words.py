@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from tsheg.text.kernels import as_int, helper, kernel, subroutine
-from tsheg.text.scanners.characters import OWN_BITS
+from tsheg.text.scanners.alphabet import OWN_BITS
 from tsheg.text.scanners.trie import ROOT, build_trie, child, ends_word
 from tsheg.text.spellings import Fact, Spellings
 from tsheg.text.thai import import_pythainlp

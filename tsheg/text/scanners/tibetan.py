@@ -6,7 +6,7 @@ import numpy as np
 
 from tsheg.text import tibetan, unicode
 from tsheg.text.kernels import helper, kernel, subroutine
-from tsheg.text.scanners.characters import (
+from tsheg.text.scanners.alphabet import (
     DIGIT,
     GAP,
     IN_NUMBER,

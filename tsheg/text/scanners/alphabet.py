@@ -1,15 +1,14 @@
 """The classes that each character is in, as bits, and the steps that all scanners share."""
 
 import re
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from tsheg.text import unicode
-from tsheg.text.kernels import helper, kernel
-from tsheg.text.memo import Memo
+from tsheg.text.characters import CharacterTable
+from tsheg.text.kernels import helper
 
 BITS = [np.uint16(1 << place) for place in range(16)]
 LINE_BREAK, BLANK, SPACE, INVISIBLE, DIGIT, IN_NUMBER, *OWN_BITS = BITS
@@ -28,25 +27,16 @@ class Alphabet:
     """A scanner's classes. Each is a bit, with a pattern that matches its characters."""
 
     def __init__(self, patterns: Mapping[np.uint16, Any]) -> None:
-        self._patterns, self._memo = _SHARED_CLASSES | dict(patterns), Memo(np.uint16)
+        all_patterns = (_SHARED_CLASSES | dict(patterns)).items()
+        self._table = CharacterTable(
+            lambda each: sum(bit for bit, pattern in all_patterns if pattern.match(each)), np.uint16
+        )
 
     def classes(self, codes: np.ndarray, text_starts: np.ndarray) -> np.ndarray:
-        classes = np.empty(len(codes), np.uint16)
-        _look_up(codes, self._memo.covering(codes, sys.maxunicode + 1, self._classify), text_starts, classes)
+        classes = self._table.of_codes(codes)
+        # The blank lines that end one text must not run on into the next.
+        classes[text_starts] &= ~BLANK
         return classes
-
-    def _classify(self, codes: np.ndarray) -> list[int]:
-        characters = map(chr, codes.tolist())
-        return [sum(int(bit) for bit, pattern in self._patterns.items() if pattern.match(each)) for each in characters]
-
-
-@kernel
-def _look_up(codes: np.ndarray, table: np.ndarray, text_starts: np.ndarray, classes: np.ndarray) -> None:
-    for at in range(len(codes)):
-        classes[at] = table[np.uint32(codes[at])]
-    # The blank lines that end one text must not run on into the next.
-    for start in text_starts:
-        classes[start] &= ~BLANK
 
 
 @helper
