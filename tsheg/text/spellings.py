@@ -1,6 +1,5 @@
 """A number for each distinct piece of text, so that Python need look at each only once in a process."""
 
-import itertools
 import secrets
 import threading
 from collections.abc import Callable, Hashable, Sequence
@@ -11,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tsheg.text.arrays import code_points, edges_of, ranges, running_total
+from tsheg.text.arrays import code_points, edges_of
 from tsheg.text.kernels import kernel
 from tsheg.text.memo import Memo
 
@@ -100,11 +99,12 @@ class Spellings:
                 raise
 
     def _add_strings(self, codes: np.ndarray, edges: np.ndarray, pieces: np.ndarray) -> None:
-        lengths = edges[pieces + 1] - edges[pieces]
         # Decoded at once, as a call of the codec costs far more than a slice.
-        text = str(codes[ranges(edges[pieces], lengths)].astype("<u4").data, "utf-32-le", "surrogatepass")
-        self._strings += [text[start:end] for start, end in itertools.pairwise(running_total(lengths).tolist())]
-        self._characters += len(text)
+        starts, ends = edges[pieces].tolist(), edges[1:][pieces].tolist()
+        first = starts[0]
+        text = str(codes[first : ends[-1]].astype("<i4", copy=False).data, "utf-32-le", "surrogatepass")
+        self._strings += [text[start - first : end - first] for start, end in zip(starts, ends, strict=True)]
+        self._characters += sum(ends) - sum(starts)
 
     def _grow(self) -> None:
         taken, hashes = self._slots[self._slots["id"] != _FREE], np.empty(len(self._strings), np.uint64)

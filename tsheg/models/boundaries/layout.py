@@ -25,9 +25,13 @@ _LONGEST_ITEM = 80
 def verdicts(tokens: Tokens) -> np.ndarray:
     """For each token: END if a sentence ends with it, NO_END if it closes a list item's number, and else 0."""
     cues, found = tokens.values(_CUE), np.zeros(len(tokens.ids), np.int8)
-    if np.count_nonzero(cues):
+    # A short text has few cues, and this is the quickest way to see which.
+    present = cues.tobytes()
+    if Cue.HEAD_MARK in present:
         found[_before_head_marks(tokens, cues)] = END
+    if Cue.UNSPACED_MARK in present:
         found[_before_glued_sentences(cues)] = END
+    if Cue.LIST_MARKER in present:
         _Lists(tokens, cues).settle(found)
     return found
 

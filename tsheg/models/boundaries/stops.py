@@ -5,8 +5,8 @@ import numpy as np
 from tsheg.models.boundaries import layout
 from tsheg.text.kernels import kernel
 from tsheg.text.language import Kind
-from tsheg.text.spellings import LENGTH, Fact, Spellings
-from tsheg.text.tokens import KEY, KIND, Tokens
+from tsheg.text.spellings import Fact, Spellings
+from tsheg.text.tokens import KIND, Tokens
 
 STOP = np.dtype(
     [
@@ -37,15 +37,13 @@ _SIGNS = np.dtype(
 
 
 def _signs_of(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
-    signs = np.zeros(len(ids), _SIGNS)
-    signs["length"], signs["kind"] = spellings.values(LENGTH, ids), spellings.values(KIND, ids)
-    signs["ends_in_space"] = [spelling[-1].isspace() for spelling in spellings.strings(ids)]
-    marks = np.flatnonzero(signs["kind"] < Kind.NUMBER)
-    keys = spellings.values(KEY, ids[marks]).tolist()
-    signs["quote"][marks] = [("“" in key) - ("”" in key) for key in keys]
-    signs["bracket"][marks] = [("(" in key) - (")" in key) for key in keys]
-    signs["has_odd_straight_quotes"][marks] = [key.count('"') % 2 for key in keys]
-    signs["is_straight_quote"][marks] = [key == '"' for key in keys]
+    signs, strings, kinds = np.zeros(len(ids), _SIGNS), spellings.strings(ids), spellings.values(KIND, ids)
+    signs["length"], signs["kind"] = list(map(len, strings)), kinds
+    signs["ends_in_space"] = [spelling[-1].isspace() for spelling in strings]
+    for at in (kinds < int(Kind.NUMBER)).nonzero()[0].tolist():
+        key, sign = spellings.language.key_of(strings[at]), signs[at]
+        sign["quote"], sign["bracket"] = ("“" in key) - ("”" in key), ("(" in key) - (")" in key)
+        sign["has_odd_straight_quotes"], sign["is_straight_quote"] = key.count('"') % 2, key == '"'
     return signs
 
 

@@ -1,7 +1,7 @@
 """Training the role network: large teachers learn the labels, and a small student learns from them. This needs torch.
 
-The student sees the labelled sentences only once, and gently. Its scores on them are therefore little better than on new
-text, and the CRF that is trained next learns how far to trust them.
+The student sees the labelled sentences only once, and gently. Its scores on them are therefore little better than on
+new text, and the CRF that is trained next learns how far to trust them.
 """
 
 import logging
