@@ -23,8 +23,9 @@ class Memo:
                 self._grow(max(size, 2 * len(self._is_known)))
             if count := _find_unknown(numbers.ravel(), self._is_known, self._unknown):
                 new = self._unknown[:count].copy()
-                self._values[new] = compute(*arguments, new)
-                self._is_known[new] = True
+                rows = new.astype(np.intp)
+                self._values[rows] = compute(*arguments, new)
+                self._is_known[rows] = True
             return self._values
 
     def _grow(self, size: int) -> None:

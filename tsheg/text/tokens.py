@@ -24,7 +24,7 @@ mix = helper(combine_hashes)
 """`combine_hashes` for two numbers in a kernel."""
 
 
-def of_language(name: str, dtype: DTypeLike) -> Fact:
+def _of_language(name: str, dtype: DTypeLike) -> Fact:
     """The fact that the language's function of that name gives of a spelling."""
     return Fact(lambda spellings, ids: list(map(getattr(spellings.language, name), spellings.strings(ids))), dtype)
 
@@ -42,7 +42,7 @@ def _letters_of(kind: Kind) -> Fact:
     return Fact(lambda spellings, ids: spellings.values(_KEY_LENGTH, ids) * (spellings.values(KIND, ids) == kind), int)
 
 
-KIND, KEY = of_language("kind_of", np.int8), of_language("key_of", object)
+KIND, KEY = _of_language("kind_of", np.int8), _of_language("key_of", object)
 HASH = Fact(lambda spellings, ids: stable_hashes(spellings.values(KEY, ids).tolist()), np.uint64)
 _KEY_LENGTH = of_key(len, np.int32)
 IS_WORD = Fact(lambda spellings, ids: spellings.values(KIND, ids) >= Kind.NUMBER, bool)

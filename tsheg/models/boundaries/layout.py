@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tsheg.text.language import Cue, Kind
-from tsheg.text.tokens import Tokens, of_language
+from tsheg.text.tokens import Tokens
 
 END, NO_END = 1, -1
-_CUE = of_language("cue", np.int8)
 _LIST_MARKER = re.compile(
     r"(?P<before>[•‣⁃◦▪*–-]?\s*\(?)(?P<number>\d{1,2}|[A-Za-z]|[ivx]+|[IVX]+)(?P<after>\.?\)|\.)\s+"
 )
@@ -22,25 +21,25 @@ _FIRST_NUMBERS = ("1", "a", "i")
 _LONGEST_ITEM = 80
 
 
-def verdicts(tokens: Tokens) -> np.ndarray:
+def verdicts(tokens: Tokens, kinds: np.ndarray, cues: np.ndarray) -> np.ndarray:
     """For each token: END if a sentence ends with it, NO_END if it closes a list item's number, and else 0."""
-    cues, found = tokens.values(_CUE), np.zeros(len(tokens.ids), np.int8)
+    found = np.zeros(len(tokens.ids), np.int8)
     # A short text has few cues, and this is the quickest way to see which.
     present = cues.tobytes()
     if Cue.HEAD_MARK in present:
-        found[_before_head_marks(tokens, cues)] = END
+        found[_before_head_marks(kinds, cues)] = END
     if Cue.UNSPACED_MARK in present:
         found[_before_glued_sentences(cues)] = END
     if Cue.LIST_MARKER in present:
-        _Lists(tokens, cues).settle(found)
+        _Lists(tokens, kinds.copy(), cues).settle(found)
     return found
 
 
-def _before_head_marks(tokens: Tokens, cues: np.ndarray) -> np.ndarray:
+def _before_head_marks(kinds: np.ndarray, cues: np.ndarray) -> np.ndarray:
     """A head mark opens a new text. After a shad the model decides, as a title may be quoted there."""
     before = np.flatnonzero(cues == Cue.HEAD_MARK) - 1
     last_words = before - (cues[before] == Cue.CLOSER)
-    return before[tokens.kinds[last_words] == Kind.NATIVE]
+    return before[kinds[last_words] == Kind.NATIVE]
 
 
 def _before_glued_sentences(cues: np.ndarray) -> np.ndarray:
@@ -73,8 +72,8 @@ def _following_numbers(number: str) -> list[str]:
 class _Lists:
     """Numbered items inside a paragraph. Either each item ends in a mark, or the paragraph has none at all."""
 
-    def __init__(self, tokens: Tokens, cues: np.ndarray) -> None:
-        self._tokens, self._cues, self._kinds = tokens, cues, tokens.kinds
+    def __init__(self, tokens: Tokens, kinds: np.ndarray, cues: np.ndarray) -> None:
+        self._tokens, self._cues, self._kinds = tokens, cues, kinds
         self._marker_at = cache(self._read_marker)
 
     def settle(self, found: np.ndarray) -> None:

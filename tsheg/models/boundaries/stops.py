@@ -1,12 +1,15 @@
 """The stops of a batch: its marks, such as shads, and the edges of its paragraphs."""
 
+import struct
+from itertools import repeat
+
 import numpy as np
 
 from tsheg.models.boundaries import layout
 from tsheg.text.kernels import kernel
-from tsheg.text.language import Kind
+from tsheg.text.language import Kind, Language
 from tsheg.text.spellings import Fact, Spellings
-from tsheg.text.tokens import KIND, Tokens
+from tsheg.text.tokens import Tokens
 
 STOP = np.dtype(
     [
@@ -29,43 +32,46 @@ STOP = np.dtype(
 # `quote` and `bracket` are 1 for a token that opens one, -1 for one that closes, and 0 for both or neither.
 _SIGNS = np.dtype(
     [
-        *[("length", "i4"), ("kind", "i1"), ("ends_in_space", "?")],
+        *[("length", "i4"), ("kind", "i1"), ("cue", "i1"), ("ends_in_space", "?")],
         *[("quote", "i1"), ("bracket", "i1"), ("has_odd_straight_quotes", "?"), ("is_straight_quote", "?")],
     ],
     align=True,
 )
+# Bytes join into an array far faster than tuples do.
+_pack = struct.Struct("ibb?bb??x").pack
+_FIRST_WORD_KIND = Kind.NUMBER
 
 
-def _signs_of(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
-    signs, strings, kinds = np.zeros(len(ids), _SIGNS), spellings.strings(ids), spellings.values(KIND, ids)
-    signs["length"], signs["kind"] = list(map(len, strings)), kinds
-    signs["ends_in_space"] = [spelling[-1].isspace() for spelling in strings]
-    for at in (kinds < int(Kind.NUMBER)).nonzero()[0].tolist():
-        key, sign = spellings.language.key_of(strings[at]), signs[at]
-        sign["quote"], sign["bracket"] = ("“" in key) - ("”" in key), ("(" in key) - (")" in key)
-        sign["has_odd_straight_quotes"], sign["is_straight_quote"] = key.count('"') % 2, key == '"'
-    return signs
+def _signs_of(language: Language, spelling: str) -> bytes:
+    kind, cue, ends_in_space = language.kind_of(spelling), language.cue(spelling), spelling[-1].isspace()
+    if kind >= _FIRST_WORD_KIND:
+        return _pack(len(spelling), kind, cue, ends_in_space, 0, 0, False, False)
+    key = language.key_of(spelling)
+    quote, bracket = ("“" in key) - ("”" in key), ("(" in key) - (")" in key)
+    return _pack(len(spelling), kind, cue, ends_in_space, quote, bracket, key.count('"') % 2, key == '"')
 
 
-_SIGNS_OF_SPELLING = Fact(_signs_of, _SIGNS)
+def _all_signs(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+    return np.frombuffer(b"".join(map(_signs_of, repeat(spellings.language), spellings.strings(ids))), _SIGNS)
+
+
+_SIGNS_OF_SPELLING = Fact(_all_signs, _SIGNS)
 
 
 def find_stops(tokens: Tokens) -> np.ndarray:
     """A `STOP` for each, in order."""
-    stops = np.empty(len(tokens.ids), STOP)
-    signs, verdicts = tokens.table(_SIGNS_OF_SPELLING), layout.verdicts(tokens)
-    return stops[: _list_stops(tokens.ids, tokens.text_starts, signs, verdicts, stops)]
+    stops, signs = np.empty(len(tokens.ids), STOP), tokens.values(_SIGNS_OF_SPELLING)
+    verdicts = layout.verdicts(tokens, signs["kind"], signs["cue"].copy())
+    return stops[: _list_stops(signs, tokens.text_starts, verdicts, stops)]
 
 
 @kernel
-def _list_stops(
-    ids: np.ndarray, text_starts: np.ndarray, signs: np.ndarray, verdicts: np.ndarray, stops: np.ndarray
-) -> int:
+def _list_stops(signs: np.ndarray, text_starts: np.ndarray, verdicts: np.ndarray, stops: np.ndarray) -> int:
     count, text, offset, words = 0, -1, 0, 0
     # Only the last opener or closer counts. With a depth, one unmatched opener would spoil the rest of its paragraph.
     in_quotes = in_brackets = in_straight_quotes = False
-    for at in range(len(ids)):
-        token = signs[np.uint32(ids[at])]
+    for at in range(len(signs)):
+        token = signs[at]
         is_break = token.kind == Kind.BREAK
         opens_text = is_break and at == text_starts[text + 1]
         offset += 0 if opens_text else token.length
@@ -75,10 +81,10 @@ def _list_stops(
             in_straight_quotes = in_straight_quotes != token.has_odd_straight_quotes and not is_break
 
         if is_break or token.kind == Kind.MARK or verdicts[at] == layout.END:
-            stop, following = stops[count], signs[ids[at if is_break else at + 1]]
+            stop, following = stops[count], signs[at if is_break else at + 1]
             count += 1
             stop.position, stop.text, stop.offset, stop.words_before = at, text, offset, words
-            stop.is_break, stop.ends_paragraph = is_break, is_break and signs[ids[at - 1]].kind != Kind.BREAK
+            stop.is_break, stop.ends_paragraph = is_break, is_break and signs[at - 1].kind != Kind.BREAK
             stop.quote_closes_next = in_straight_quotes and following.is_straight_quote
             stop.quotation_goes_on = in_quotes or (in_straight_quotes and not following.is_straight_quote)
             stop.bracket_is_open, stop.verdict, stop.last_before_cut = in_brackets, verdicts[at], at
