@@ -127,6 +127,8 @@ def roles(text: str, *, models: Iterable[str | PathLike[str]] = ()) -> list["Chu
 def _splitter(language: str, model: str | PathLike[str] | None, device: str, gate: bool) -> "Splitter":
     from tsheg.models.boundaries.splitter import load_splitter
 
+    if gate not in (True, False):
+        raise UsageError(f"gate must be True or False, not {gate!r}")
     return load_splitter(language, str(model) if model else None, device, gate)
 
 

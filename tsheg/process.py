@@ -48,17 +48,24 @@ def set_up_logging() -> None:
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 
-def keep_interrupts() -> None:
-    """Python drops an exception that is raised in a `__del__`, and Ctrl-C may land there."""
-    report = sys.unraisablehook
+def keep_interrupts() -> threading.Event:
+    """Python drops an exception that is raised in a `__del__` or a callback from C, and Ctrl-C may land there.
+
+    The event is set if it did. What was cut short may fail before the interrupt is raised again.
+    """
+    report, was_dropped = sys.unraisablehook, threading.Event()
 
     def interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         if lost.exc_type is KeyboardInterrupt:
-            threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+            was_dropped.set()
+            again = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+            again.daemon = True
+            again.start()
         else:
             report(lost)
 
     sys.unraisablehook = interrupt_again
+    return was_dropped
 
 
 def tune_process() -> None:

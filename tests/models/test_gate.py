@@ -63,8 +63,8 @@ def test_a_correction_overrules_a_gate_that_is_sure_and_wrong():
 def test_a_gate_is_trained_from_plain_text(tmp_path):
     small = write_texts(tmp_path / "small.jsonl", [TEXT])
     refused = command("train", "gate", small, "--from", "shipped", "-o", tmp_path / "model")
-    assert refused.returncode == 1 and "20,000 candidates" in refused.stderr
-    large = write_texts(tmp_path / "large.jsonl", [story(seed, 10, 10) for seed in range(250)])
+    assert refused.returncode == 1 and "60,000 candidates" in refused.stderr
+    large = write_texts(tmp_path / "large.jsonl", [story(seed, 10, 10) for seed in range(700)])
     assert command("train", "gate", large, "--from", "shipped", "-o", tmp_path / "model").returncode == 0
     model, windows = ModelFolder.open(str(tmp_path / "model")), Windows.of(Tokens.of([story(999, 20)], TIBETAN))
     assert model.digest != ModelFolder.load("boundaries", "bo").digest
@@ -81,3 +81,11 @@ def test_the_shipped_gates_are_sure_of_most_and_agree_with_their_networks(data, 
     full = scorer.exact(windows, np.arange(len(windows)))
     assert scorer.guesses(windows, threshold)[1].mean() < 0.2
     assert np.mean((scorer.probabilities(windows, threshold) >= threshold) != (full >= threshold)) < 0.001
+
+
+@pytest.mark.parametrize("change", [{"left": 0}, {"landmarks": 12}, {"left": -1, "right": 7}])
+def test_settings_that_do_not_fit_the_weights_are_an_error(change):
+    model = ModelFolder.load("boundaries", "bo")
+    model.settings["gate"].update(change)
+    with pytest.raises(tsheg.TshegError, match="damaged"):
+        Splitter(model, "cpu").split([TEXT])

@@ -10,7 +10,7 @@ from tsheg.models.reading.layers import Linear, Lstm, tanh
 SEEDS = st.integers(0, 10**6)
 
 
-@given(SEEDS, st.integers(0, 40), st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 0.01, 1, 300]))
+@given(SEEDS, st.integers(0, 40), st.integers(1, 70), st.integers(1, 70), st.sampled_from([0, 0.01, 1, 300, 1e6]))
 def test_a_linear_layer_equals_numpys_product(seed, rows, width, outputs, size):
     generator = np.random.default_rng(seed)
     weight, bias = generator.normal(size=(outputs, width)), generator.normal(size=outputs)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tsheg.models.boundaries.windows import Windows
+from tsheg.text.english import ENGLISH
 from tsheg.text.language import Kind
 from tsheg.text.tibetan import TIBETAN
 from tsheg.text.tokens import KEY, Tokens
@@ -66,3 +67,8 @@ def test_windows_equal_a_plain_reading(texts):
     ids = windows.spelling_ids(windows.positions.argsort(), 3, 2, 0)
     found = zip(*(each.tolist() for each in (windows.offsets, windows.landmarks, windows.measures, ids)), strict=True)
     assert list(found) == list(plain_candidates(windows.tokens))
+
+
+def test_a_bracket_inside_a_url_closes():
+    windows = Windows.of(Tokens.of(["He wrote (see www.a.example/x)and left. It rained."], ENGLISH))
+    assert windows.stops["bracket_is_open"][windows.candidates["stop"]].tolist() == [False]

@@ -1,7 +1,10 @@
 """The compiled tables, against dicts and lists."""
 
+import multiprocessing
 import subprocess
 import sys
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -87,3 +90,18 @@ def test_a_kernel_runs_where_nothing_can_be_cached():
     program = "from tsheg.text.kernels import kernel; exec('@kernel\\ndef twice(x): return 2 * x'); print(twice(4))"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "8\n", result.stderr
+
+
+def test_a_fork_beside_a_busy_thread_does_not_hang():
+    spellings, inside = Spellings(), threading.Event()
+    ids = spellings.ids_of(["a"])
+    slow = Fact.of_spelling(lambda spelling: inside.set() or time.sleep(0.2) or 7, int)
+    thread = threading.Thread(target=spellings.values, args=(slow, ids))
+    thread.start()
+    inside.wait()
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(int(spellings.values(slow, ids)[0])))
+    child.start()
+    child.join(20)
+    child.kill()
+    thread.join()
+    assert child.exitcode == 7

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import traceback
 from typing import Annotated
@@ -40,17 +41,16 @@ def _root(
 def main() -> None:
     set_up_logging()
     tune_process()
-    keep_interrupts()
+    interrupted = keep_interrupts()
     try:
         status = app(prog_name="tsheg", standalone_mode=False) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Exception as error:
-        if is_debugging():
-            print(redact(traceback.format_exc()), file=sys.stderr)
-        message, status = _explain(error)
-        print("tsheg: error:", " ".join(redact(message).split()), file=sys.stderr)
+        if interrupted.is_set():
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+        status = 130 if interrupted.is_set() else _report(error)
     if status == 130:
         print("tsheg: interrupted", file=sys.stderr)
         status = 1
@@ -58,6 +58,14 @@ def main() -> None:
     if "torch" not in sys.modules:
         gc.freeze()
     sys.exit(status)
+
+
+def _report(error: Exception) -> int:
+    if is_debugging():
+        print(redact(traceback.format_exc()), file=sys.stderr)
+    message, status = _explain(error)
+    print("tsheg: error:", " ".join(redact(message).split()), file=sys.stderr)
+    return status
 
 
 def _explain(error: Exception) -> tuple[str, int]:

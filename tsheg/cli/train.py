@@ -115,7 +115,7 @@ def boundaries(
 
 @app.command()
 def gate(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Plain text or JSON Lines; 5 MB or more.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Plain text or JSON Lines; 15 MB or more.")],
     output: Output,
     start: Annotated[str, typer.Option("--from", metavar="DIR", help="The splitter's folder, or `shipped`.")],
     language: Language = "bo",

@@ -18,10 +18,10 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, lru_cache, partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, cast
 
 from apache_beam.coders.coder_impl import CoderImpl, create_InputStream
@@ -77,31 +77,27 @@ def local_runner(options: PipelineOptions, workers: int) -> Iterator[FnApiRunner
     """A runner with that many worker processes, which end with the block. A single worker is this process itself."""
     direct = options.view_as(DirectOptions)
     direct.direct_num_workers, direct.direct_running_mode = 1, "in_memory"
-    with _remembering_signatures():
-        if workers == 1:
-            yield _Runner(_run_in_this_process)
-            return
-        with _start_workers(workers) as processes:
-            yield _Runner(partial(_run_on_workers, processes))
+    _remember_signatures()
+    if workers == 1:
+        yield _Runner(_run_in_this_process)
+        return
+    with _start_workers(workers) as processes:
+        yield _Runner(partial(_run_on_workers, processes))
 
 
-@contextmanager
-def _remembering_signatures() -> Iterator[None]:
+@cache
+def _remember_signatures() -> None:
     """Beam inspects the same few methods of `DoFn` 30,000 times in a job, to see whether they keep state."""
-    inspect, found = core.get_function_args_defaults, {}
+    inspect: Any = getattr(core, "get_function_args_defaults", None)
+    of_method = lru_cache(maxsize=1024)(lambda function: inspect(MethodType(function, object())))
 
     def remembered(function: Any) -> Any:
-        if not isinstance(function, MethodType):
-            return inspect(function)
-        if function.__func__ not in found:
-            found[function.__func__] = inspect(function)
-        return tuple(map(list, found[function.__func__]))
+        if isinstance(function, MethodType) and isinstance(function.__func__, FunctionType):
+            return tuple(map(list, of_method(function.__func__)))
+        return inspect(function)
 
-    core.get_function_args_defaults = remembered
-    try:
-        yield
-    finally:
-        core.get_function_args_defaults = inspect
+    if inspect:
+        core.get_function_args_defaults = remembered
 
 
 # Taking a stage from Beam, and giving back its results.

@@ -8,6 +8,8 @@ import numpy as np
 import xxhash
 
 Hashes = TypeVar("Hashes", np.ndarray, np.uint64)
+SPREAD = np.uint64(0x9E3779B97F4A7C15)
+"""A large odd number. Multiplying by it spreads small values over all 64 bits."""
 # To copy it is quicker than to make a new one.
 _BLANK = hashlib.blake2b(digest_size=8)
 
@@ -34,6 +36,6 @@ def quick_hash(content: Any) -> int:
 
 def combine_hashes(first: Hashes, second: Hashes) -> Hashes:
     """An order-sensitive hash of two uint64 arrays (the finaliser of SplitMix64)."""
-    mixed = first * np.uint64(0x9E3779B97F4A7C15) + second
+    mixed = first * SPREAD + second
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     return mixed ^ (mixed >> np.uint64(31))

@@ -8,11 +8,14 @@ numba notices a change only in a kernel's own file. After editing a helper that 
 files in `__pycache__`.
 """
 
+import logging
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable)
 as_int = cast("Callable[[Any], int]", np.int64)
@@ -46,3 +49,23 @@ def helper(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """For a long or rare step that only kernels call. They share one copy."""
     return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _Notice(event.Listener):
+    """Tells someone at a terminal why a first run is slow."""
+
+    is_given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.is_given and started.data["dispatcher"].__module__.startswith("tsheg."):
+            self.is_given = True
+            level = logging.INFO if os.isatty(2) else logging.DEBUG
+            logging.getLogger(__name__).log(
+                level, "compiling for this machine, which takes some seconds the first time"
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

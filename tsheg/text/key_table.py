@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tsheg.text.hashes import SPREAD
 from tsheg.text.kernels import helper, kernel
 
 _FREE = -1
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class KeyTable:
@@ -26,7 +26,7 @@ class KeyTable:
 def _slot_of(known: np.ndarray, slots: np.ndarray, key: np.uint64) -> np.uint64:
     """Where its row is, or else the free slot where that would go."""
     mask = np.uint64(len(slots) - 1)
-    slot = key * _MULTIPLIER >> np.uint64(32) & mask
+    slot = key * SPREAD >> np.uint64(32) & mask
     while slots[slot] != _FREE and known[np.uint32(slots[slot])] != key:
         slot = (slot + np.uint64(1)) & mask
     return slot

@@ -1,5 +1,6 @@
 """A slow function of small whole numbers, as a table that fills as it is used."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -9,16 +10,20 @@ from numpy.typing import DTypeLike
 
 from tsheg.text.kernels import kernel
 
+TURN = threading.RLock()
+"""Held while any shared table changes. A fork waits for it, so that the child finds none half changed."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=TURN.acquire, after_in_parent=TURN.release, after_in_child=TURN.release)
+
 
 class Memo:
     def __init__(self, dtype: DTypeLike, width: int | None = None) -> None:
         self._values = np.zeros((0, width) if width else 0, dtype)
         self._is_known, self._unknown = np.zeros(0, bool), np.zeros(0, np.int32)
-        self._turn = threading.Lock()
 
     def covering(self, numbers: np.ndarray, size: int, compute: Callable[..., Any], *arguments: Any) -> np.ndarray:
         """A table that is right at `numbers`, which are under `size`. `compute` gets `arguments` and the new ones."""
-        with self._turn:
+        with TURN:
             if len(self._is_known) < size:
                 self._grow(max(size, 2 * len(self._is_known)))
             if count := _find_unknown(numbers.ravel(), self._is_known, self._unknown):

@@ -1,7 +1,6 @@
 """A number for each distinct piece of text, so that Python need look at each only once in a process."""
 
 import secrets
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tsheg.text.arrays import code_points, edges_of
+from tsheg.text.hashes import SPREAD
 from tsheg.text.kernels import kernel
-from tsheg.text.memo import Memo
+from tsheg.text.memo import TURN, Memo
 
 # Past either limit a table is left to its present users and a new one is begun, so that memory stays bounded.
 _MOST_SPELLINGS, _MOST_CHARACTERS = 200_000, 4_000_000
 _SLOT, _FREE = np.dtype([("hash", "u8"), ("id", "i8")]), -1
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _IN_USE: dict[Hashable, "Spellings"] = {}
 
 
@@ -48,7 +47,6 @@ class Spellings:
         # has a seed of its own so that no text can be written to bring that about.
         self._slots, self._seed = _free_slots(1 << 12), np.uint64(secrets.randbits(64))
         self._memos: WeakKeyDictionary[Fact, Memo] = WeakKeyDictionary()
-        self._turn = threading.Lock()
 
     @classmethod
     def shared(cls, purpose: str, language: Any = None) -> "Spellings":
@@ -84,7 +82,7 @@ class Spellings:
         hashes, (ids, new) = np.empty(len(edges) - 1, np.uint64), np.empty((2, len(edges) - 1), np.int32)
         _hash_pieces(codes, edges, self._seed, hashes)
         done = 0
-        with self._turn:
+        with TURN:
             try:
                 while True:
                     numbered, added = _number(hashes[done:], self._slots, len(self._strings), ids[done:], new)
@@ -127,7 +125,7 @@ def _hash_pieces(codes: np.ndarray, edges: np.ndarray, seed: np.uint64, hashes: 
     for piece in range(len(hashes)):
         hashed, at, end = seed, np.uint64(edges[piece]), np.uint64(edges[piece + 1])
         while at < end:
-            hashed = (hashed ^ np.uint64(codes[at])) * _MULTIPLIER
+            hashed = (hashed ^ np.uint64(codes[at])) * SPREAD
             hashed, at = hashed ^ (hashed >> np.uint64(32)), at + np.uint64(1)
         hashes[piece] = hashed
 

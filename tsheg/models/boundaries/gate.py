@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _REACH = {"Tibetan": (4, 2, LANDMARKS), "Thai": (4, 4, 0), "Latin": (1, 1, 0)}
 _TOKEN_SIZE, _HIDDEN = 24, 64
 _STEPS, _BATCH_SIZE = 20_000, 256
-_HELD_OUT_SHARE, FEWEST_CANDIDATES = 0.25, 20_000
+_HELD_OUT_SHARE, FEWEST_CANDIDATES = 0.25, 60_000
 # On held-out text it may differ from the network at this share of candidates. Other text is less like its own, so
 # whatever that allows, it is never sure of a probability between 0.02 and 0.98.
 _MOST_DIFFERENCES, _LEAST_MARGIN = 1e-4, 4.0
@@ -47,7 +47,10 @@ def with_gate(model: ModelFolder, texts: Sequence[str], seed: int = 0) -> ModelF
     windows = Windows.of(Tokens.of(dict.fromkeys(texts), language))
     rows = np.flatnonzero(windows.verdicts == 0)
     if len(rows) < FEWEST_CANDIDATES:
-        raise TshegError(f"a gate needs text with {FEWEST_CANDIDATES:,} candidates, and this has {len(rows):,}")
+        found = f"without its repeats this has {len(rows):,} in {language.name}"
+        raise TshegError(f"a gate needs text with {FEWEST_CANDIDATES:,} candidates, and {found}")
+    if GATE in model.settings:
+        log.info("gate: the new one takes the place of the model's own")
     targets = sigmoid(network.logits(windows, np.arange(len(windows))))
     # Runs of neighbours are held out together, as they share their words.
     is_held_out = np.random.default_rng(seed).random(len(rows))[np.arange(len(rows)) // 200] < _HELD_OUT_SHARE

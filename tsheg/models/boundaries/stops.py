@@ -38,13 +38,14 @@ _SIGNS = np.dtype(
     align=True,
 )
 # Bytes join into an array far faster than tuples do.
-_pack = struct.Struct("ibb?bb??x").pack
+_pack = struct.Struct("".join(_SIGNS[name].char for name in _SIGNS.names or ()) + "0i").pack
 _FIRST_WORD_KIND = Kind.NUMBER
 
 
 def _signs_of(language: Language, spelling: str) -> bytes:
     kind, cue, ends_in_space = language.kind_of(spelling), language.cue(spelling), spelling[-1].isspace()
-    if kind >= _FIRST_WORD_KIND:
+    # The only word that can hold a quote or a bracket is a URL.
+    if kind >= _FIRST_WORD_KIND and "." not in spelling and "/" not in spelling:
         return _pack(len(spelling), kind, cue, ends_in_space, 0, 0, False, False)
     key = language.key_of(spelling)
     quote, bracket = ("“" in key) - ("”" in key), ("(" in key) - (")" in key)
@@ -75,7 +76,7 @@ def _list_stops(signs: np.ndarray, text_starts: np.ndarray, verdicts: np.ndarray
         is_break = token.kind == Kind.BREAK
         opens_text = is_break and at == text_starts[text + 1]
         offset += 0 if opens_text else token.length
-        if token.kind < Kind.NUMBER:
+        if is_break or token.quote or token.bracket or token.has_odd_straight_quotes:
             in_quotes = token.quote > 0 or (in_quotes and not token.quote and not is_break)
             in_brackets = token.bracket > 0 or (in_brackets and not token.bracket and not is_break)
             in_straight_quotes = in_straight_quotes != token.has_odd_straight_quotes and not is_break

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tsheg.errors import TshegError
 from tsheg.models.boundaries.stops import find_stops
 from tsheg.text.kernels import helper, kernel
 from tsheg.text.tokens import Tokens
@@ -65,6 +66,8 @@ class Windows:
 
     def spelling_ids(self, rows: np.ndarray, left: int, right: int, landmarks: int = LANDMARKS) -> np.ndarray:
         """For each of `rows`: `left` tokens, the candidate, `right` tokens, then that many of the landmarks."""
+        if min(left, right) < 0 or not 0 <= landmarks <= LANDMARKS:
+            raise TshegError("the model is damaged: its settings give no possible window")
         ids = np.empty((len(rows), left + 1 + right + landmarks), np.int32)
         _gather(self.tokens.ids, self.candidates, self.landmarks, rows, left, right, ids)
         return ids

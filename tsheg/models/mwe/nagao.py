@@ -65,10 +65,22 @@ def _count(bucket: Bucket, min_frequency: int) -> tuple[np.ndarray, np.ndarray, 
     terms = np.round(times * np.log(np.maximum(times, 1)) * _ENTROPY_UNITS).astype(np.int64)
     # A sentence's document and index as one number, which sorts as the pair would.
     places = bucket.documents << 32 | (bucket.indices.astype(np.int64) + (1 << 31))
-    facts = bucket.words, (bucket.vocabulary & CLASS_MASK).astype(np.int8), places, terms
-    tallies, seen = np.zeros(vocabulary_size, np.int64), np.empty(vocabulary_size, np.int64)
-    room = np.empty_like(suffixes), np.empty((most + 1, 3), np.int64), np.full(len(bucket.doc_ids), -1), tallies, seen
-    found = _walk_groups(suffixes, min_frequency, *facts, *room, counts, sides, examples)
+    found = _walk_groups(
+        suffixes,
+        min_frequency,
+        words=bucket.words,
+        classes=(bucket.vocabulary & CLASS_MASK).astype(np.int8),
+        places=places,
+        terms=terms,
+        spare=np.empty_like(suffixes),
+        waiting=np.empty((most + 1, 3), np.int64),
+        last_ngram_in=np.full(len(bucket.doc_ids), -1),
+        tallies=np.zeros(vocabulary_size, np.int64),
+        seen=np.empty(vocabulary_size, np.int64),
+        counts=counts,
+        sides=sides,
+        examples=examples,
+    )
     return counts[:found], sides[:found], examples[:found]
 
 

@@ -7,6 +7,7 @@ is about as fine as the half precision in which weights are stored, and no sum o
 
 import numpy as np
 
+from tsheg.errors import TshegError
 from tsheg.models.reading.lanes import LANES, panel_sums
 from tsheg.text.kernels import as_int, helper, kernel, subroutine
 
@@ -24,6 +25,7 @@ _TANH_LIMIT = np.float32(4.97)
 class Linear:
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         outputs, inputs = weight.shape
+        self.width = inputs
         weight = np.pad(weight.astype(np.float64), ((0, -outputs % LANES), (0, inputs % 2)))
         steps = np.maximum(np.sqrt((weight * weight).sum(axis=1)), _TINY).astype(np.float32) / _LENGTH
         whole = np.rint(weight / steps[:, None]).astype(np.int16)
@@ -32,6 +34,7 @@ class Linear:
         self.steps = steps
         """What 1 stands for in each output's weights."""
         self.bias = bias.astype(np.float32)
+        _check(bias.shape == (outputs,))
 
     @classmethod
     def stored_in(cls, weights: dict[str, np.ndarray], name: str) -> "Linear":
@@ -39,6 +42,7 @@ class Linear:
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """For rows of float32."""
+        _check(inputs.shape[1] == self.width)
         outputs = np.empty((len(inputs), len(self.bias)), np.float32)
         whole, sums = np.empty((_BLOCK, inputs.shape[1] + 1), np.int16), np.empty((_BLOCK, len(self.steps)), np.int32)
         input_steps = np.empty(_BLOCK, np.float32)
@@ -55,6 +59,8 @@ class Lstm:
         self._hidden = Linear(weights[f"{name}.weight_hh_{suffix}"], np.zeros_like(bias))
         narrowing = weights.get(f"{name}.narrowing_{suffix}", np.empty((0, len(bias) // 4)))
         self._narrowing = Linear(narrowing, np.zeros(len(narrowing)))
+        size = len(bias) // 4
+        _check(len(narrowing) <= size == self._narrowing.width and self._hidden.width == (len(narrowing) or size))
 
     def states(
         self, inputs: np.ndarray, input_of_row: np.ndarray, spans: np.ndarray, backwards: bool = False
@@ -64,12 +70,23 @@ class Lstm:
         Sequences are read a few at a time, which is fastest if the longer come first.
         """
         size, hidden, narrowing = len(self._hidden.bias) // 4, self._hidden, self._narrowing
-        states, cells = np.empty((len(input_of_row), size), np.float32), np.empty((_TOGETHER, size), np.float32)
-        gates, input_steps = np.empty(4 * size, np.float32), np.empty(_TOGETHER, np.float32)
-        whole, sums = np.empty((_TOGETHER, size + 1), np.int16), np.empty((_TOGETHER, len(hidden.steps)), np.int32)
-        layers = narrowing.panels, narrowing.steps, narrowing.bias, hidden.panels, hidden.steps
+        states = np.empty((len(input_of_row), size), np.float32)
         _read(
-            self._input(inputs), input_of_row, spans, backwards, *layers, gates, cells, whole, input_steps, sums, states
+            from_inputs=self._input(inputs),
+            input_of_row=input_of_row,
+            spans=spans,
+            backwards=backwards,
+            narrowing_panels=narrowing.panels,
+            narrowing_steps=narrowing.steps,
+            narrowing_bias=narrowing.bias,
+            panels=hidden.panels,
+            steps=hidden.steps,
+            gates=np.empty(4 * size, np.float32),
+            cells=np.empty((_TOGETHER, size), np.float32),
+            whole=np.empty((_TOGETHER, size + 1), np.int16),
+            input_steps=np.empty(_TOGETHER, np.float32),
+            sums=np.empty((_TOGETHER, len(hidden.steps)), np.int32),
+            states=states,
         )
         return states
 
@@ -79,6 +96,12 @@ def tanh(values: np.ndarray) -> np.ndarray:
     values = values.copy()
     _apply_tanh(values.ravel())
     return values
+
+
+def _check(fits: bool) -> None:
+    """A kernel would read past the end of an array."""
+    if not fits:
+        raise TshegError("the model is damaged: the sizes of its weights do not fit each other or its settings")
 
 
 def _aligned(array: np.ndarray) -> np.ndarray:
@@ -123,7 +146,12 @@ def _round(values: np.ndarray, whole: np.ndarray) -> np.float32:
     total = len(values)
     for at in range(len(values)):
         total += as_int(np.int32(min(values[at] * values[at], _LARGEST_SQUARE) / _SQUARE_STEP))
-    step = np.sqrt(np.float32(total) * _SQUARE_STEP) / _LENGTH
+    squares = np.float32(total) * _SQUARE_STEP
+    if squares >= _LARGEST_SQUARE:
+        # One may have been cut short above. That is rare, so this sum may be slow.
+        for at in range(len(values)):
+            squares += values[at] * values[at]
+    step = np.sqrt(squares) / _LENGTH
     _round_to_steps(values, step, whole)
     return step
 
@@ -168,7 +196,7 @@ def _read(
     backwards: bool,
     narrowing_panels: np.ndarray,
     narrowing_steps: np.ndarray,
-    no_bias: np.ndarray,
+    narrowing_bias: np.ndarray,
     panels: np.ndarray,
     steps: np.ndarray,
     gates: np.ndarray,
@@ -178,7 +206,7 @@ def _read(
     sums: np.ndarray,
     states: np.ndarray,
 ) -> None:
-    """`from_inputs` is what each input adds to the gates."""
+    """`from_inputs` is what each input adds to the gates. From `gates` to `sums`, the arrays are room to work in."""
     # No value of a state is beyond 1, which bounds its length.
     state_step = np.float32(np.sqrt(cells.shape[1])) / _LENGTH
     for first in range(0, len(spans), _TOGETHER):
@@ -199,11 +227,12 @@ def _read(
                 if start + done + 1 < end:
                     unfinished = sequence + 1
             done += 1
-            if len(no_bias):
+            if len(narrowing_panels):
+                # The gates are done with, so their array can hold the narrowed state.
                 _whole_products(narrowing_panels, whole, unfinished, sums, done % 2 == 1)
-                narrowed = gates[: len(no_bias)]
+                narrowed = gates[: len(narrowing_bias)]
                 for sequence in range(unfinished):
-                    _add_scaled(no_bias, sums[sequence], state_step, narrowing_steps, narrowed)
+                    _add_scaled(narrowing_bias, sums[sequence], state_step, narrowing_steps, narrowed)
                     input_steps[sequence] = _round(narrowed, whole[sequence])
             _whole_products(panels, whole, unfinished, sums, done % 2 == 1)
 

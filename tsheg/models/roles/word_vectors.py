@@ -7,7 +7,7 @@ import scipy.sparse
 from scipy.sparse.linalg import svds
 
 from tsheg.models.roles.words import Words
-from tsheg.models.words.features import INSIDE
+from tsheg.models.words.features import INSIDE, LABELS
 
 _LEAST_COUNT, _CONTEXT_WORDS = 5, 3000
 # Where a neighbour stands, and how much it counts. The nearest tell a word's grammar, and the further its subject.
@@ -23,7 +23,7 @@ class WordVectors(NamedTuple):
     @classmethod
     def of(cls, words: Words, size: int) -> "WordVectors":
         """The singular vectors of how much likelier than chance each word is to have each neighbour."""
-        lasts = np.flatnonzero(words.places % 3 != INSIDE)
+        lasts = np.flatnonzero(words.places % LABELS != INSIDE)
         fused = np.flatnonzero(words.particles[lasts])
         stream = np.insert(words.hashes[lasts], fused + 1, words.particles[lasts][fused])
         distinct, ids, counts = np.unique(stream, return_inverse=True, return_counts=True)

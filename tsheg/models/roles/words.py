@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsheg.models.words.features import FUSED, INSIDE
+from tsheg.models.words.features import FUSED, INSIDE, LABELS
 from tsheg.models.words.segmenter import Segmenter
 from tsheg.models.words.syllables import SPELLING
 from tsheg.text.kernels import kernel
 from tsheg.text.tokens import Tokens, mix
 
-PLACES = 6
+PLACES = 2 * LABELS
 
 
 class Words(NamedTuple):
@@ -19,7 +19,7 @@ class Words(NamedTuple):
     hashes: np.ndarray
     """Of its word, without a fused particle."""
     places: np.ndarray
-    """Its label from the segmenter, plus 3 if it opens its word."""
+    """Its label from the segmenter, plus `LABELS` if it opens its word."""
     particles: np.ndarray
     """The number of the particle that is fused into it, or 0."""
 
@@ -43,7 +43,7 @@ def _describe_words(
     for at in range(len(ids)):
         token, is_fused = facts[ids[at]], labels[at] == FUSED
         word += mix(token.stem if is_fused else token.key, np.uint64(at - first))
-        places[at], particles[at] = labels[at] + 3 * (at == first), token.particle * is_fused
+        places[at], particles[at] = labels[at] + LABELS * (at == first), token.particle * is_fused
         if labels[at] != INSIDE:
             for own in range(first, at + 1):
                 hashes[own] = word

@@ -12,17 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from tsheg.text.hashes import Hashes
+from tsheg.text.hashes import SPREAD, Hashes
 from tsheg.text.kernels import helper
 
 # A token's label says what follows it: more of its word, a word's end, or a fused particle that is a word of its own.
 INSIDE, END, FUSED = 0, 1, 2
 LABELS = 3
 WEIGHT_BITS = 20
+WEIGHTS = (1 << WEIGHT_BITS) + LABELS - 1
 EMPTY = np.uint64(0)
 """The hash of a word with no syllables yet, and the filler for a feature that has only one value."""
-# A large odd number, which spreads small values over all 64 bits.
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # The low three bits of a word's class say how reliably its syllables are that word.
 _RELIABILITY_MASK = np.uint64(0b111)
 Slots = tuple[np.uint64, ...]
@@ -30,8 +29,8 @@ Slots = tuple[np.uint64, ...]
 
 def extend(prefix: Hashes, key: Hashes) -> Hashes:
     """The hash of a sequence, from the hash of its beginning and that of one more item."""
-    mixed = (prefix ^ (prefix >> np.uint64(29))) * _MULTIPLIER + key
-    return (mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER
+    mixed = (prefix ^ (prefix >> np.uint64(29))) * SPREAD + key
+    return (mixed ^ (mixed >> np.uint64(32))) * SPREAD
 
 
 extended = helper(extend)
@@ -60,7 +59,7 @@ def total(weights: np.ndarray, slots: Slots) -> int:
 @helper
 def own_slots(token: Any) -> Slots:
     """Its syllable, and evidence on whether its last letters are a fused particle."""
-    particle = np.uint64(token.particle) * _MULTIPLIER
+    particle = np.uint64(token.particle) * SPREAD
     return (
         _slot(np.uint64(0), token.key, EMPTY),
         _slot(np.uint64(11), particle, EMPTY),
@@ -101,9 +100,19 @@ def shape_of(length: int, label: int) -> int:
 
 
 @helper
+def length_of(shape: int) -> int:
+    return shape // 2 + 1
+
+
+@helper
+def label_of(shape: int) -> int:
+    return shape % 2 + END
+
+
+@helper
 def word_slots(first: Any, last: Any, shape: int, word_class: np.uint64) -> Slots:
     """Of any word: one from its first token, then two from its last."""
-    spread, is_known = np.uint64(shape + END) * _MULTIPLIER, np.uint64(word_class > 0)
+    spread, is_known = np.uint64(shape + END) * SPREAD, np.uint64(word_class > 0)
     return (
         _slot(np.uint64(22), first.key + spread, is_known),
         _slot(np.uint64(21), last.stem + spread, is_known),
@@ -114,12 +123,12 @@ def word_slots(first: Any, last: Any, shape: int, word_class: np.uint64) -> Slot
 @helper
 def known_word_slots(shape: int, word: np.uint64, word_class: np.uint64) -> Slots:
     """Further ones of a known word, whose hash is `word`."""
-    spread = np.uint64(shape + END) * _MULTIPLIER
+    spread = np.uint64(shape + END) * SPREAD
     return _slot(np.uint64(23), word, EMPTY), _slot(np.uint64(26), spread, word_class & _RELIABILITY_MASK)
 
 
 @helper
 def company_slots(before: Any, last: Any, after: Any, shape: int, word: np.uint64) -> Slots:
     """A known word with what stands on each side of it."""
-    follows = np.uint64(last.particle) if shape % 2 + END == FUSED else after.stem
+    follows = np.uint64(last.particle) if label_of(shape) == FUSED else after.stem
     return _slot(np.uint64(24), word, before.key), _slot(np.uint64(25), word, follows)

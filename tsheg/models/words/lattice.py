@@ -18,6 +18,8 @@ from tsheg.models.words.features import (
     company_slots,
     extended,
     known_word_slots,
+    label_of,
+    length_of,
     neighbour_slots,
     own_slots,
     run_slots,
@@ -69,13 +71,13 @@ def weigh(tokens: np.ndarray, lexicon: Lexicon, weights: np.ndarray) -> None:
                 token.closing[shape] += total(weights, known_word_slots(shape, word, word_class))
             if shape < _SHORTEST_SHAPES:
                 token.is_word[shape] = word_class > 0
-            if shape % 2 + END == FUSED and not token.particle:
+            if label_of(shape) == FUSED and not token.particle:
                 token.closing[shape] = _NO_WORD
 
 
 @helper
 def _word_alone(token: Any, shape: int) -> np.uint64:
-    return extended(EMPTY, token.stem if shape % 2 + END == FUSED else token.key)
+    return extended(EMPTY, token.stem if label_of(shape) == FUSED else token.key)
 
 
 def decode(
@@ -123,7 +125,7 @@ def _score_tokens(
             )
             label_scores[at, label] += alone + total(weights[label:], slots)
         for shape in range(_UNKNOWN_SHAPES):
-            word_scores[at, shape] = tokens[ids[here - shape // 2]].opening[shape] + this.closing[shape]
+            word_scores[at, shape] = tokens[ids[here + 1 - length_of(shape)]].opening[shape] + this.closing[shape]
         for shape in range(_SHORTEST_SHAPES):
             in_company = total(weights, company_slots(before, this, after, shape, _word_alone(this, shape)))
             word_scores[at, shape] += this.is_word[shape] * in_company
@@ -175,7 +177,7 @@ def _score_known_words(
         word_class = class_of(lexicon, word)
         if word_class:
             end = start + at + PADDING + 1
-            before, first = tokens[ids[end - shape // 2 - 2]], tokens[ids[end - shape // 2 - 1]]
+            before, first = tokens[ids[end - length_of(shape) - 1]], tokens[ids[end - length_of(shape)]]
             last, after = tokens[ids[end - 1]], tokens[ids[end]]
             as_known = known_word_slots(shape, word, word_class) + company_slots(before, last, after, shape, word)
             word_scores[at, shape] = total(weights, word_slots(first, last, shape, word_class) + as_known)
@@ -192,23 +194,29 @@ def _choose_words(
 ) -> None:
     """The Viterbi search: the best last word for the text up to each token. Scores count from the best path's."""
     for at in range(len(choices)):
-        # A choice is a score above a few bits that name the word, so that a tie goes to the longer, then to END.
+        # A choice is a score with the word's rank in its lowest bits, so that the greatest is the one to take.
         choice = _NO_WORD * _SHAPES
         for shape in range(_SHAPES):
-            score = paths[shape // 2] + word_scores[at, shape] + label_scores[at, shape % 2 + END]
-            choice = max(choice, score * _SHAPES + (shape ^ 1))
-        best, choices[at] = choice // _SHAPES, choice % _SHAPES ^ 1
+            score = paths[length_of(shape) - 1] + word_scores[at, shape] + label_scores[at, label_of(shape)]
+            choice = max(choice, score * _SHAPES + _swap_label(shape))
+        best, choices[at] = choice // _SHAPES, _swap_label(choice % _SHAPES)
         joins = tokens[ids[at + PADDING]].runs_on & tokens[ids[at + PADDING + 1]].is_native
         onwards = label_scores[at, INSIDE] - best + _NO_WORD * (not joins)
         for length in range(LONGEST_WORD - 1, 0, -1):
             paths[length] = paths[length - 1] + onwards
 
 
+@helper
+def _swap_label(shape: int) -> int:
+    """From a shape to its rank in a tie, or back. The longer word wins, and then the one without a particle."""
+    return shape ^ 1
+
+
 @kernel
 def _follow_choices(labels: np.ndarray) -> None:
     """From shapes to labels. The best last word of the text tells where the word before it ends, and so on back."""
-    tokens_left = 0
+    first_of_word = len(labels)
     for at in range(len(labels) - 1, -1, -1):
-        shape, is_last = labels[at], tokens_left == 0
-        labels[at] = (shape % 2 + END) * is_last
-        tokens_left += is_last * (shape // 2 + 1) - 1
+        shape, ends_word = labels[at], at < first_of_word
+        labels[at] = label_of(shape) if ends_word else INSIDE
+        first_of_word = at + 1 - length_of(shape) if ends_word else first_of_word

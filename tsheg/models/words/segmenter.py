@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from tsheg.errors import TshegError
 from tsheg.models.folder import WORDS, ModelFolder
-from tsheg.models.words.features import END, FUSED, INSIDE
+from tsheg.models.words.features import END, FUSED, INSIDE, WEIGHTS
 from tsheg.models.words.lattice import PADDING, decode
 from tsheg.models.words.lexicon import Lexicon
 from tsheg.models.words.syllables import SPELLING, joins_next, weighed_token
@@ -22,6 +23,8 @@ _SHAD = ord("།")
 class Segmenter:
     def __init__(self, model: ModelFolder, user_words: Iterable[str] = ()) -> None:
         self._weights = model.weights["weights"].copy()
+        if len(self._weights) != WEIGHTS:
+            raise TshegError("the model of words is damaged: it has the wrong number of weights")
         self._lexicon = Lexicon.of(model.weights["fingerprints"], model.weights["classes"])
         self._token = weighed_token(self._lexicon, self._weights)
         entries = Tokens.of(user_words, TIBETAN).words_by_text()

@@ -1,5 +1,7 @@
 """What the segmenter knows of each spelling."""
 
+from functools import partial
+
 import numpy as np
 
 from tsheg.models.words.lattice import SYLLABLE_FIELDS, TOKEN, weigh
@@ -39,12 +41,13 @@ def lattice_tokens(facts: np.ndarray) -> np.ndarray:
 
 
 def weighed_token(lexicon: Lexicon, weights: np.ndarray) -> Fact:
-    def weighed(spellings: Spellings, ids: np.ndarray) -> np.ndarray:
-        tokens = lattice_tokens(spellings.values(SPELLING, ids))
-        weigh(tokens, lexicon, weights)
-        return tokens
+    return Fact(partial(_weighed, lexicon, weights), TOKEN)
 
-    return Fact(weighed, TOKEN)
+
+def _weighed(lexicon: Lexicon, weights: np.ndarray, spellings: Spellings, ids: np.ndarray) -> np.ndarray:
+    tokens = lattice_tokens(spellings.values(SPELLING, ids))
+    weigh(tokens, lexicon, weights)
+    return tokens
 
 
 def joins_next(facts: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from tsheg.errors import TshegError
 from tsheg.models.folder import WORDS, ModelFolder, Provenance
 from tsheg.models.words import features
-from tsheg.models.words.features import EMPTY, END, FUSED, INSIDE, LABELS, WEIGHT_BITS, extend, extended
+from tsheg.models.words.features import EMPTY, END, FUSED, INSIDE, LABELS, WEIGHTS, extend, extended
 from tsheg.models.words.lattice import LONGEST_WORD, PADDING, decode, weigh
 from tsheg.models.words.lexicon import Lexicon, class_of
 from tsheg.models.words.segmented import Document, Line
@@ -41,7 +41,7 @@ def train(documents: Sequence[Document], provenance: Provenance, epochs: int = 1
     lexicons = [Lexicon.of(*_classes(text, truth, token_folds != fold)) for fold in range(FOLDS)]
 
     generator = np.random.default_rng(seed)
-    weights = np.zeros((1 << WEIGHT_BITS) + FUSED, np.int32)
+    weights = np.zeros(WEIGHTS, np.int32)
     timed_updates = np.zeros(len(weights), np.int64)
     clock = 1
     for epoch in range(epochs):

@@ -11,17 +11,16 @@ from tsheg.text.scanners.alphabet import (
     DIGIT,
     GAP,
     LINE_BREAK,
-    OWN_BITS,
     SPACE,
     Alphabet,
     line_break_end,
     number_end,
     skip,
 )
-from tsheg.text.scanners.thai_words import CONSONANT, LONGEST_RUN, cut_runs
+from tsheg.text.scanners.thai_words import CONSONANT, LONGEST_RUN, OTHER_BITS, cut_runs
 from tsheg.text.scanners.trie import build_trie, longest_word_end
 
-_LETTER, _SIGN, _FOREIGN = OWN_BITS[1:4]
+_LETTER, _SIGN, _FOREIGN, *_ = OTHER_BITS
 _ALPHABET = Alphabet(
     {
         CONSONANT: re.compile("[ก-ฮ]"),

@@ -14,7 +14,7 @@ from tsheg.text.scanners.trie import ROOT, build_trie, child, ends_word
 from tsheg.text.spellings import Fact, Spellings
 from tsheg.text.thai import import_pythainlp
 
-CONSONANT = OWN_BITS[0]
+CONSONANT, *OTHER_BITS = OWN_BITS
 LONGEST_RUN = 500
 # Once this many words overlap, only the shortest is tried at each further place.
 _MOST_RIVALS = 50

@@ -9,11 +9,11 @@ from collections.abc import Collection
 import numpy as np
 
 from tsheg.text.arrays import code_points, edges_of
+from tsheg.text.hashes import SPREAD
 from tsheg.text.kernels import as_int, helper, kernel
 
 ROOT = 1 << 40
 _CODE_BITS = 21
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def build_trie(words: Collection[str]) -> np.ndarray:
@@ -32,7 +32,7 @@ def _entry(parent: int, code: int) -> int:
 def child(trie: np.ndarray, parent: int, code: int) -> int:
     """The node after one more character. If no word goes on so, it is a free slot."""
     entry, mask = _entry(parent, code), len(trie) - 1
-    slot = as_int(np.uint64(entry) * _MULTIPLIER >> np.uint64(36)) & mask
+    slot = as_int(np.uint64(entry) * SPREAD >> np.uint64(36)) & mask
     while trie[slot] and trie[slot] & ~1 != entry:
         slot = (slot + 1) & mask
     return slot
