@@ -11,6 +11,8 @@ files in `__pycache__`.
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -25,7 +27,20 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """For a loop that Python calls. It is compiled at its first call, and the result is kept on disk."""
-    return _kept_on_disk(function, nogil=True, **_OPTIONS)
+    compiled = _kept_on_disk(function, nogil=True, **_OPTIONS)
+    # Before numba reads its cache it imports its whole compiler, which takes longer than most commands do. Code that
+    # allocates nothing needs none of that. A numba without these private names only starts more slowly.
+    with suppress(AttributeError):
+        cache = compiled._cache  # type: ignore[attr-defined]
+        cache.load_overload = partial(_load_without_compiler, cache._load_overload, cache.load_overload)
+    return compiled
+
+
+def _load_without_compiler(load: Callable, load_as_numba_would: Callable, *arguments: Any) -> Any:
+    try:
+        return load(*arguments)
+    except Exception:
+        return load_as_numba_would(*arguments)
 
 
 def training_kernel(function: Function) -> Function:

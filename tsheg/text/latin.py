@@ -18,6 +18,7 @@ _ROMAN_NUMERAL = re.compile("(?=.)X{0,3}(?:IX|IV|V?I{0,3})")
 _LIST_MARKER_START = re.compile(r"[•‣⁃◦▪*–(-]\s*|\d{1,2}|[A-Za-z]|[A-Z]\.\s*|[ivx]{2,4}|[IVX]{2,4}")
 _LATIN = regex.compile(r"\p{Latin}")
 _LONGEST_WORD = 45
+_MARK = Kind.MARK
 
 
 def latin_language(
@@ -68,12 +69,14 @@ def latin_language(
         return _traits(case, len(word), spelling[-1].isspace(), group, "." in key, has_vowel, is_roman)
 
     def cue(spelling: str) -> Cue:
-        # Most tokens are words before a space, and no such word starts a list's marker.
         is_spaced = spelling[-1].isspace()
-        if not (is_spaced and spelling[:2].isalpha()) and _LIST_MARKER_START.fullmatch(spelling):
-            return Cue.LIST_MARKER
-        if is_spaced:
+        # Most tokens are words before a space, and no such word starts a list's marker.
+        if is_spaced and (
+            spelling[0].islower() or spelling[:2].isalpha() or not _LIST_MARKER_START.fullmatch(spelling)
+        ):
             return opener_cues.get(spelling.rstrip(), no_cue)
+        if _LIST_MARKER_START.fullmatch(spelling):
+            return Cue.LIST_MARKER
         if spelling in (".", "!", "?"):
             return Cue.UNSPACED_MARK
         is_plain_word = spelling.isalpha() and spelling.islower() and groups.get(spelling) != "abbreviation"
@@ -108,7 +111,7 @@ def _traits(
 def _kind_of(spelling: str) -> Kind:
     kind = _kind_of_character(spelling[0])
     # Only a mark before a space can end a sentence.
-    return Kind.PUNCTUATION if spelling[0] in MARKS and not spelling[-1].isspace() else kind
+    return Kind.PUNCTUATION if kind is _MARK and not spelling[-1].isspace() else kind
 
 
 @lru_cache(maxsize=1 << 12)
