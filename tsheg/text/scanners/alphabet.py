@@ -54,9 +54,15 @@ def line_break_end(classes: np.ndarray, start: int) -> int:
 
 
 @helper
+def joined_end(classes: np.ndarray, at: int, inside: np.uint16, joiner: np.uint16, after_joiner: np.uint16) -> int:
+    """Like `skip`, but the run goes on over a `joiner` if a character of `after_joiner` follows that."""
+    end = skip(classes, at, inside)
+    while classes[end] & joiner and classes[end + 1] & after_joiner:
+        end = skip(classes, end + 1, inside)
+    return end
+
+
+@helper
 def number_end(classes: np.ndarray, start: int) -> int:
     """Of 12, 1,000.5 or 1/2/2020."""
-    end = skip(classes, start, DIGIT)
-    while classes[end] & IN_NUMBER and classes[end + 1] & DIGIT:
-        end = skip(classes, end + 1, DIGIT)
-    return end
+    return joined_end(classes, start, DIGIT, IN_NUMBER, DIGIT)

@@ -14,6 +14,7 @@ from tsheg.text.scanners.alphabet import (
     LINE_BREAK,
     OWN_BITS,
     Alphabet,
+    joined_end,
     line_break_end,
     number_end,
     skip,
@@ -87,10 +88,7 @@ def _find_edges(
 
 @helper
 def _word_end(classes: np.ndarray, at: int) -> int:
-    end = skip(classes, at, _IN_WORD)
-    while classes[end] & _JOINER and classes[end + 1] & _LETTER:
-        end = skip(classes, end + 1, _IN_WORD)
-    return end
+    return joined_end(classes, at, _IN_WORD, _JOINER, _LETTER)
 
 
 # Each of the next four gives 0 if no such thing starts there.
